@@ -1,0 +1,57 @@
+import java.io.IOException;
+import org.apache.hadoop.conf.Configured;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.io.IntWritable;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.Mapper;
+import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
+import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
+import org.apache.hadoop.mapreduce.lib.reduce.IntSumReducer;
+import org.apache.hadoop.util.Tool;
+import org.apache.hadoop.util.ToolRunner;
+
+/** How many of each user's searches contain a keyword. */
+public class KeywordCounts extends Configured implements Tool {
+  public static class MatchMapper extends Mapper<Object, Text, Text, IntWritable> {
+    private static final IntWritable ONE = new IntWritable(1);
+    private String keyword;
+
+    @Override
+    protected void setup(Context context) {
+      keyword = context.getConfiguration().get("keyword", "仙剑奇侠");
+    }
+
+    @Override
+    protected void map(Object offset, Text line, Context context)
+        throws IOException, InterruptedException {
+      String[] fields = line.toString().split("\t");
+      if (fields[2].contains(keyword)) {
+        context.write(new Text(fields[1]), ONE);
+      }
+    }
+  }
+
+  @Override
+  public int run(String[] args) throws Exception {
+    if (args.length < 2) {
+      System.err.println("Usage: KeywordCounts [-D name=value]... <input>... <output>");
+      return 2;
+    }
+    Job job = Job.getInstance(getConf(), "KeywordCounts");
+    job.setJarByClass(KeywordCounts.class);
+    job.setMapperClass(MatchMapper.class);
+    job.setReducerClass(IntSumReducer.class);
+    job.setOutputKeyClass(Text.class);
+    job.setOutputValueClass(IntWritable.class);
+    for (int i = 0; i < args.length - 1; i++) {
+      FileInputFormat.addInputPath(job, new Path(args[i]));
+    }
+    FileOutputFormat.setOutputPath(job, new Path(args[args.length - 1]));
+    return job.waitForCompletion(true) ? 0 : 1;
+  }
+
+  public static void main(String[] args) throws Exception {
+    System.exit(ToolRunner.run(new KeywordCounts(), args));
+  }
+}

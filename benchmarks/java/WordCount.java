@@ -1,0 +1,55 @@
+import java.io.IOException;
+import java.util.StringTokenizer;
+import org.apache.hadoop.conf.Configured;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.io.IntWritable;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.Mapper;
+import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
+import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
+import org.apache.hadoop.mapreduce.lib.reduce.IntSumReducer;
+import org.apache.hadoop.util.Tool;
+import org.apache.hadoop.util.ToolRunner;
+
+/** How often each word occurs. */
+public class WordCount extends Configured implements Tool {
+  public static class WordMapper extends Mapper<Object, Text, Text, IntWritable> {
+    private static final IntWritable ONE = new IntWritable(1);
+    private final Text word = new Text();
+
+    @Override
+    protected void map(Object offset, Text line, Context context)
+        throws IOException, InterruptedException {
+      StringTokenizer words = new StringTokenizer(line.toString());
+      while (words.hasMoreTokens()) {
+        word.set(words.nextToken());
+        context.write(word, ONE);
+      }
+    }
+  }
+
+  @Override
+  public int run(String[] args) throws Exception {
+    if (args.length < 2) {
+      System.err.println("Usage: WordCount [-D name=value]... <input>... <output>");
+      return 2;
+    }
+    Job job = Job.getInstance(getConf(), "WordCount");
+    job.setJarByClass(WordCount.class);
+    job.setMapperClass(WordMapper.class);
+    job.setCombinerClass(IntSumReducer.class);
+    job.setReducerClass(IntSumReducer.class);
+    job.setOutputKeyClass(Text.class);
+    job.setOutputValueClass(IntWritable.class);
+    for (int i = 0; i < args.length - 1; i++) {
+      FileInputFormat.addInputPath(job, new Path(args[i]));
+    }
+    FileOutputFormat.setOutputPath(job, new Path(args[args.length - 1]));
+    return job.waitForCompletion(true) ? 0 : 1;
+  }
+
+  public static void main(String[] args) throws Exception {
+    System.exit(ToolRunner.run(new WordCount(), args));
+  }
+}
