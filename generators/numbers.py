@@ -1,0 +1,13 @@
+"""Integers, one to a line, uniform over the signed 32-bit range."""
+
+import numpy as np
+
+from generators.block import Block
+from generators.cells import decimal, join, table, unpadded
+
+SIGNS = table(["", "-"])
+
+
+def render(block: Block) -> memoryview:
+    numbers = block.random().integers(-(2**31), 2**31, block.size)
+    return unpadded(join(SIGNS.take(numbers < 0), *decimal(np.abs(numbers)), b"\n"))
