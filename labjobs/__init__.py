@@ -1,0 +1,21 @@
+"""All that runs inside a map or reduce task. The names below are the API for your own jobs."""
+
+from labjobs.datasets.base import Delimited
+from labjobs.datasets.numbers import NUMBERS
+from labjobs.datasets.shopping import SHOPPING
+from labjobs.datasets.sogou import HOUR, SOGOU
+from labjobs.datasets.text import TEXT
+from labjobs.job import ONE, Count, Job, Sort
+
+__all__ = [
+    "HOUR",
+    "NUMBERS",
+    "ONE",
+    "SHOPPING",
+    "SOGOU",
+    "TEXT",
+    "Count",
+    "Delimited",
+    "Job",
+    "Sort",
+]

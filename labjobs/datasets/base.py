@@ -1,0 +1,118 @@
+"""What every data set shares: cutting lines into fields, checking them, and typing them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+from labjobs.datasets.lines import BLANK, BOM, numbered_lines, unify_line_ends
+
+_TYPES: dict[type, type[pl.DataType]] = {str: pl.String, int: pl.Int64, float: pl.Float64}
+_COMPRESSED_STARTS = (b"\x1f", b"x", b"(")  # gzip, zlib, zstd: Polars would inflate these
+
+
+class Parsed(NamedTuple):
+    rows: pl.DataFrame
+    rejected: pl.DataFrame  # number (of the line in its block), reason, line
+    lines: int  # blank ones too
+
+
+class DataSet:
+    """A kind of line. Fields are never quoted: intake removes quoting on the way in."""
+
+    separator = "\t"
+    max_line_bytes = 8 << 20
+
+    def __init__(self, name: str, columns: Mapping[str, type]) -> None:
+        if not re.fullmatch("[a-z][a-z0-9_]*", name):
+            raise ValueError(f"{name!r} cannot name a data set: use lower case, digits and _")
+        if not columns or not set(columns.values()) <= set(_TYPES):
+            raise ValueError(f"each column of {name} must be of type str, int or float")
+        self.name = name
+        self.columns = dict(columns)
+        self.schema = pl.Schema({column: _TYPES[kind] for column, kind in columns.items()})
+
+    def __repr__(self) -> str:
+        return f"<data set {self.name}>"
+
+    def fields(self, line: pl.Expr) -> pl.Expr:
+        """A struct of a line's fields as text; the last is null if there are too few or many."""
+        parts = line.str.split(self.separator)
+        whole = pl.when(parts.list.len() == len(self.columns)).then(parts)
+        return pl.struct(**{name: whole.list.get(at) for at, name in enumerate(self.columns)})
+
+    def faults(self) -> dict[str, pl.Expr]:
+        """Each reason to reject a row, with its test on typed fields. The first to hold counts."""
+        return {
+            f"{name} is not {'an integer' if kind is int else 'a number'}": pl.col(name).is_null()
+            for name, kind in self.columns.items()
+            if kind is not str
+        }
+
+    def slices(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """The frames in which a block's rows are handed to a job."""
+        yield rows
+
+    def parse(self, block: bytes) -> Parsed:
+        """Check and type a block of whole lines."""
+        block = unify_line_ends(block)
+        rows = self._parse_spotless(block)
+        if rows is None:
+            return self._parse_line_by_line(block)
+        return Parsed(rows, pl.DataFrame(), rows.height)
+
+    @cached_property
+    def _typed(self) -> list[pl.Expr]:
+        return [pl.col(name).cast(kind, strict=False) for name, kind in self.schema.items()]
+
+    @cached_property
+    def _suspect(self) -> pl.Expr:
+        """Whether any row may be bad, blank, short of a field, or behind a BOM."""
+        first, last = self.schema.names()[0], self.schema.names()[-1]
+        signs = list(self.faults().values())
+        if self.columns[first] is str:
+            signs.append(pl.col(first).str.starts_with(BOM))
+        if self.columns[last] is str:
+            signs.append(pl.col(last) < "!")
+        return pl.any_horizontal(sign.any() for sign in signs)
+
+    def _parse_spotless(self, block: bytes) -> pl.DataFrame | None:
+        """The CSV reader is twice as fast as splitting lines, but cannot say which row is bad."""
+        if block.startswith((*_COMPRESSED_STARTS, b"\n")):
+            return None
+        try:
+            fields = pl.read_csv(
+                block,
+                has_header=False,
+                separator=self.separator,
+                quote_char=None,
+                schema=dict.fromkeys(self.columns, pl.String),
+                empty_string_is_null=False,
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        rows = fields.select(self._typed)
+        return None if rows.select(self._suspect).item() else rows
+
+    def _parse_line_by_line(self, block: bytes) -> Parsed:
+        numbered = numbered_lines(block)
+        lines = numbered.filter(pl.col("line").str.strip_chars_start(BLANK) != "")
+        fields = lines.select(self.fields(pl.col("line")).struct.unnest())
+        rows = fields.select(self._typed)
+        faults = {"wrong number of fields": pl.lit(fields[:, -1].is_null()), **self.faults()}
+        found = [pl.when(test).then(pl.lit(reason)) for reason, test in faults.items()]
+        reasons = rows.select(reason=pl.coalesce(pl.lit(lines["reason"]), *found))["reason"]
+        rejected = lines.select("number", reasons, "line").drop_nulls("reason")
+        return Parsed(rows.filter(reasons.is_null()), rejected, numbered.height)
+
+
+class Delimited(DataSet):
+    """A data set of your own: a table with one row on each line, such as a CSV file."""
+
+    def __init__(self, name: str, columns: Mapping[str, type], separator: str = "\t") -> None:
+        super().__init__(name, columns)
+        if len(separator) != 1:
+            raise ValueError(f"the separator of {name} must be one character")
+        self.file_separator = separator  # intake turns it into tabs

@@ -1,0 +1,30 @@
+"""The Sogou search log: one click on a search result on each line."""
+
+import polars as pl
+
+from labjobs.datasets.base import DataSet
+
+_HH, _MM = "([01][0-9]|2[0-3])", "[0-5][0-9]"
+_YEAR = "([1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
+_DAY = "((0[1-9]|1[0-2])(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])(29|30)|(0[13578]|1[02])31)"
+_FOURTH = "(0[48]|[2468][048]|[13579][26])"
+_LEAP_DAY = f"([0-9]{{2}}{_FOURTH}|{_FOURTH}00)0229"
+# One pattern is faster than parsing dates, and stricter: a date parser takes second 60.
+_TIME = f"^(({_YEAR}{_DAY}|{_LEAP_DAY}){_HH}{_MM}{_MM}|{_HH}:{_MM}:{_MM})$"
+
+# The hour of the click as two digits, from yyyyMMddHHmmss (2011) or HH:MM:SS (2008).
+HOUR = pl.col("time").str.slice((pl.col("time").str.len_bytes() == 14) * 8, 2).alias("hour")
+
+
+class SogouLog(DataSet):
+    def faults(self) -> dict[str, pl.Expr]:
+        return {
+            "impossible time": ~pl.col("time").str.contains(_TIME),
+            "no uid": pl.col("uid") == "",
+            **super().faults(),
+        }
+
+
+SOGOU = SogouLog(
+    "sogou", {"time": str, "uid": str, "keyword": str, "rank": int, "order": int, "url": str}
+)

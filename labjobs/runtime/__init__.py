@@ -1,0 +1,1 @@
+"""Map and reduce tasks: what both engines run."""
