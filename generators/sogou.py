@@ -33,8 +33,8 @@ TOP_KEYWORD_SHARE = 0.0077
 
 # Fitted, so that the numbers of distinct uids, keywords and URLs come out as published.
 HEAVY_USER_OFFSET = 7.2
-NEW_SEARCH_CHANCE = 0.105
-TOP_PAGE_SHARE = 0.009
+NEW_SEARCH_CHANCE = 0.1
+TOP_PAGE_SHARE = 0.012
 TOPIC_CLICKS_PER_USER = [2, 1, 3, 1, 8, 2, 1, 5, 1, 4, 2, 1]
 
 HOUR_STARTS = np.cumsum([0, *HOUR_ROWS]) / sum(HOUR_ROWS)
@@ -52,7 +52,7 @@ def _click_shares() -> Floats:
 def _rank_order_shares() -> Floats:
     """The share of rows with each (rank, order), by iterative proportional fitting."""
     rank, order = np.indices((len(RANK_ROWS), len(ORDER_ROWS))).reshape(2, -1) + 1
-    groupings: list[tuple[Integers, Floats]] = [
+    groupings: list[tuple[Integers | NDArray[np.bool], Floats]] = [
         (order - 1, np.divide(ORDER_ROWS, REAL_ROWS)),
         (rank - 1, np.divide(RANK_ROWS, REAL_ROWS)),
         (order > rank, np.array([1 - ORDER_ABOVE_RANK_SHARE, ORDER_ABOVE_RANK_SHARE])),
@@ -127,22 +127,21 @@ def _plant_topics(block: Block, users: Integers, keywords: Integers) -> None:
 
 
 def _pages(keywords: Integers, positions: Integers) -> Integers:
-    """The page at a position (from 0) in a keyword's results, which is always the same one."""
-    uniform = _scramble(keywords * len(RANK_ROWS) + positions) / 2.0**64
+    """The page at a position (from 0) in a keyword's results. Below the top, pairs share one."""
+    uniform = _scramble(keywords * len(RANK_ROWS) + (positions + 1) // 2) / 2.0**64
     own_site = (keywords < POPULAR) & (positions == 0)
     return np.where(own_site, keywords, _by_popularity(uniform, TOP_PAGE_SHARE))
 
 
 def _by_popularity(uniform: Floats, top_share: float) -> Integers:
     """Ids under a power law: 0 has `top_share` of the draws, and most others are drawn once."""
-    ids: Floats = np.square(np.square(uniform / top_share))
-    return ids.astype(np.int64)
+    return np.square(np.square(uniform / top_share)).astype(np.int64)
 
 
 def _times(block: Block) -> Integers:
     """Rising times as yyyyMMddHHmmss, as dense in each hour as the real log's."""
     progress = (block.rows() + 0.5) / block.file_rows
-    seconds = np.interp(progress, HOUR_STARTS, np.arange(25) * 3600).astype(np.int64)
+    seconds: Integers = np.interp(progress, HOUR_STARTS, np.arange(25) * 3600).astype(np.int64)
     # Written out, a minute counts 100 and an hour 10,000.
     return MIDNIGHT + seconds + seconds // 60 * 40 + seconds // 3600 * 4000
 

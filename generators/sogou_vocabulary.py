@@ -60,8 +60,8 @@ KEYWORD_SLOTS = [
     _slot((_NAME_CHARACTERS, 96)),
     _slot(("_", 21)),
     _slot(("电影", 7), (_SUBJECTS, 249)),
-    _slot((_MODELS, 120)),
-    _slot((_QUESTIONS, 96)),
+    _slot((_MODELS, 146)),
+    _slot((_QUESTIONS, 114)),
 ]
 
 _SYLLABLES = " ".join(
