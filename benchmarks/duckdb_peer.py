@@ -1,0 +1,125 @@
+"""The lab's jobs in DuckDB, from the same text files to the same result files.
+
+The queries are in duckdb_peer.sql. Like the other peers, this one expects good rows only,
+and a search log in the 2011 layout. For speed it also stops, with an error, at a hyphen in
+an email address or a rank beyond 32 bits.
+"""
+
+import argparse
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import duckdb
+
+_, *SECTIONS = re.split(
+    r"^-- name: (\w+)\n", Path(__file__).with_suffix(".sql").read_text("utf-8"), flags=re.M
+)
+QUERIES = {
+    name: re.sub(r"--.*\n", "", sql)
+    for name, sql in zip(SECTIONS[::2], SECTIONS[1::2], strict=True)
+}
+SHARED = {name: sql for name, sql in QUERIES.items() if name.islower()}
+JOBS = {name: sql for name, sql in QUERIES.items() if name not in SHARED}
+
+LOG_COLUMNS = {
+    "time": "BIGINT",
+    "uid": "VARCHAR",
+    "keyword": "VARCHAR",
+    "rank": "BIGINT",
+    "click": "BIGINT",
+    "url": "VARCHAR",
+}
+# For each input relation: its option, its delimiter and its columns.
+INPUTS = {
+    "log": ("sogou", "\t", LOG_COLUMNS),
+    "shopping": ("shopping", "-", dict.fromkeys(["id", "address", "item", "millis"], "VARCHAR")),
+    "numbers": ("numbers", "\n", {"number": "BIGINT"}),
+    "text": ("text", "\n", {"line": "VARCHAR"}),
+}
+UNQUOTED = "header false, quote '', escape ''"
+
+
+def files_in(path: Path) -> list[Path]:
+    return sorted(path.glob("[!_.]*")) if path.is_dir() else [path]
+
+
+def as_utf8(path: Path, encoding: str, scratch: Path) -> Path:
+    """DuckDB reads GBK only with an extension that it would have to download."""
+    if encoding == "utf-8":
+        return path
+    with (
+        path.open(encoding=encoding, newline="") as source,
+        (scratch / path.name).open("w", encoding="utf-8", newline="") as copy,
+    ):
+        shutil.copyfileobj(source, copy)
+    return scratch / path.name
+
+
+def literal(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
+
+
+def readers(relation: str, queries: list[str]) -> list[str]:
+    return [sql for sql in queries if re.search(rf"FROM {relation}\b", sql)]
+
+
+def define(db: duckdb.DuckDBPyConnection, relation: str, select: str, users: list[str]) -> None:
+    """Keep a relation in memory only if it is read again, or its order is needed."""
+    kept = len(users) > 1 or f"{relation}.rowid" in users[0]
+    db.execute(f"CREATE {'TABLE' if kept else 'VIEW'} {relation} AS {select}")
+
+
+def scan(files: list[Path], delimiter: str, columns: dict[str, str], users: list[str]) -> str:
+    needed = [name for name in columns if any(re.search(rf"\b{name}\b", sql) for sql in users)]
+    return f"""
+        SELECT {", ".join(needed)}
+        FROM read_csv([{", ".join(map(literal, files))}], delim = '{delimiter}',
+            columns = {columns}, force_not_null = {list(columns)},
+            auto_detect = false, header = false, quote = '', escape = '')
+    """
+
+
+def run(options: argparse.Namespace, scratch: Path) -> None:
+    db = duckdb.connect(config={"temp_directory": str(scratch)})
+    db.execute("SET enable_progress_bar = false")
+    if options.keyword is not None:
+        db.execute("SET VARIABLE wanted = ?", [options.keyword])
+    jobs = {name: JOBS[name] for name in options.jobs}
+    queries = list(jobs.values())
+    shared = {name: sql for name, sql in SHARED.items() if readers(name, queries)}
+    queries += shared.values()
+
+    for relation, (option, delimiter, columns) in INPUTS.items():
+        if users := readers(relation, queries):
+            if (path := getattr(options, option)) is None:
+                raise SystemExit(f"These jobs need --{option}.")
+            files = files_in(path)
+            if relation == "log":
+                files = [as_utf8(file, options.encoding, scratch) for file in files]
+            define(db, relation, scan(files, delimiter, columns, users), users)
+    for relation, select in shared.items():
+        define(db, relation, select, readers(relation, queries))
+
+    options.output.mkdir(parents=True, exist_ok=True)
+    for name, sql in jobs.items():
+        steps, _, select = sql.rpartition(";")
+        result = options.output / (re.sub(r"\B([A-Z])", r"-\1", name).lower() + ".tsv")
+        db.execute(f"{steps}; COPY ({select}) TO {literal(result)} (delimiter '\t', {UNQUOTED})")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for option, _, _ in INPUTS.values():
+        parser.add_argument(f"--{option}", type=Path, help="a file or folder")
+    parser.add_argument("--output", type=Path, required=True, help="folder for the result files")
+    parser.add_argument("--encoding", default="utf-8", help="of the search log")
+    parser.add_argument("--keyword", help="in place of each job's own")
+    parser.add_argument("jobs", nargs="+", choices=JOBS, metavar="JOB", help=", ".join(JOBS))
+    with tempfile.TemporaryDirectory() as scratch:
+        run(parser.parse_args(), Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
