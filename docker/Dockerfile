@@ -1,0 +1,56 @@
+FROM debian:bookworm-slim AS base
+RUN mkdir -p /usr/share/man/man1 \
+ && apt-get update \
+ && apt-get install -y --no-install-recommends ca-certificates curl default-jdk-headless procps python3 \
+ && rm -rf /var/lib/apt/lists/*
+
+
+FROM base AS tools
+RUN apt-get update && apt-get install -y --no-install-recommends maven python3-venv
+
+
+FROM tools AS hadoop
+WORKDIR /hadoop
+COPY docker/pom.xml /
+RUN mvn -B -q -f /pom.xml dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory=$PWD/lib \
+ && mvn -B -q -f /pom.xml dependency:unpack -Dartifact='org.apache.hadoop:hadoop-hdfs:3.4.2:jar:tests' \
+      -Dmdep.unpack.includes='webapps/**' -DoutputDirectory=$PWD/hdfs
+# hadoop.jar only lists the others. A wildcard's order varies, which the class-data archive forbids.
+RUN { echo 'Class-Path: '; printf '  %s\n' lib/*.jar; } > /manifest \
+ && jar --create --file hadoop.jar --manifest /manifest \
+ && mkdir -p tools/lib && cp lib/hadoop-streaming-*.jar tools/lib
+
+
+# A stage of its own, so that only a change of dependencies installs them again.
+FROM base AS requirements
+COPY pyproject.toml /
+RUN python3 -c "import tomllib; print(*tomllib.load(open('/pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > /requirements.txt
+
+
+FROM tools AS python
+COPY --from=requirements /requirements.txt /
+COPY constraints.txt /
+RUN python3 -m venv /opt/venv \
+ && /opt/venv/bin/pip install --no-cache-dir --compile -r /requirements.txt -c /constraints.txt
+
+
+FROM base
+ENV JAVA_HOME=/usr/lib/jvm/default-java \
+    HADOOP_HOME=/opt/hadoop \
+    HADOOP_CONF_DIR=/opt/hadoop/etc/hadoop \
+    HADOOP_DAEMON_OPTS="-Xmx512m -Xms64m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:SharedArchiveFile=/opt/hadoop/share/hadoop/hadoop.jsa" \
+    PATH=/opt/venv/bin:/opt/hadoop/bin:$PATH \
+    LANG=C.UTF-8 \
+    MALLOC_ARENA_MAX=4 \
+    REPLICATION_1=1
+COPY --from=hadoop /hadoop $HADOOP_HOME/share/hadoop
+COPY docker/conf $HADOOP_CONF_DIR
+COPY docker/bin $HADOOP_HOME/bin
+RUN for command in hdfs yarn mapred; do ln -s hadoop $HADOOP_HOME/bin/$command; done \
+ && useradd --system --create-home hadoop \
+ && install -d -o hadoop /data
+COPY docker/luigi.cfg /etc/luigi/
+COPY --from=python /opt/venv /opt/venv
+USER hadoop
+WORKDIR /home/hadoop
+ENTRYPOINT ["start"]

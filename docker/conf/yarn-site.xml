@@ -1,0 +1,38 @@
+<?xml version="1.0"?>
+<configuration>
+  <!-- What only the cluster knows. Clients read these from the ResourceManager's /conf page. -->
+  <property name="hadooplab.python" value="/opt/venv/bin/python"/>
+  <property name="hadooplab.jvm.options" value="-XX:+UseSerialGC -XX:-UsePerfData -XX:SharedArchiveFile=/opt/hadoop/share/hadoop/hadoop.jsa -cp /opt/hadoop/share/hadoop/hadoop.jar:$CLASSPATH"/>
+
+  <!-- Names under .localhost reach the container from inside, and the published port from a browser. -->
+  <property name="yarn.resourcemanager.hostname" value="resourcemanager"/>
+  <property name="yarn.resourcemanager.webapp.address" value="resourcemanager.localhost:8088"/>
+  <property name="yarn.log.server.url" value="http://historyserver.localhost:19888/jobhistory/logs"/>
+  <property name="yarn.nodemanager.hostname" value="${env.HOSTNAME}"/>
+  <property name="yarn.nodemanager.address" value="${yarn.nodemanager.hostname}:8041"/>
+
+  <property name="yarn.application.classpath" value="/opt/hadoop/share/hadoop/hadoop.jar,/opt/hadoop/etc/hadoop"/>
+  <property name="yarn.nodemanager.env-whitelist" value="JAVA_HOME,HADOOP_HOME,HADOOP_CONF_DIR,PATH,LANG,LAB_WORKERS,REPLICATION_1"/>
+  <property name="yarn.nodemanager.aux-services" value="mapreduce_shuffle"/>
+  <property name="yarn.nodemanager.log-dirs" value="/tmp/container-logs"/>
+  <property name="yarn.log-aggregation-enable" value="true"/>
+  <property name="yarn.log-aggregation.retain-seconds" value="604800"/>
+
+  <property name="yarn.nodemanager.resource.memory-mb" value="${env.LAB_WORKER_MB}"/>
+  <property name="yarn.scheduler.minimum-allocation-mb" value="128"/>
+  <property name="yarn.nodemanager.resource.detect-hardware-capabilities" value="true"/>
+  <property name="yarn.nodemanager.resource.count-logical-processors-as-cores" value="true"/>
+  <property name="yarn.nodemanager.vmem-check-enabled" value="false"/>
+
+  <!-- A disk is full when little is left, however large it is. -->
+  <property name="yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage" value="100"/>
+  <property name="yarn.nodemanager.disk-health-checker.min-free-space-per-disk-mb" value="256"/>
+
+  <!-- Containers are handed out on heartbeats. A silent NodeManager is lost after 20 s. -->
+  <property name="yarn.resourcemanager.nodemanagers.heartbeat-interval-ms" value="100"/>
+  <property name="yarn.nm.liveness-monitor.expiry-interval-ms" value="20000"/>
+  <property name="yarn.resourcemanager.connect.retry-interval.ms" value="1000"/>
+  <property name="yarn.resourcemanager.connect.max-wait.ms" value="60000"/>
+  <property name="yarn.client.nodemanager-connect.retry-interval-ms" value="1000"/>
+  <property name="yarn.client.nodemanager-connect.max-wait-ms" value="3000"/>
+</configuration>
