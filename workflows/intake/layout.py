@@ -1,0 +1,61 @@
+"""How a file arranges its rows, and the rewriting of a block of them as canonical lines."""
+
+import io
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from labjobs.datasets.base import DataSet
+from labjobs.datasets.lines import BLANK, BOM, REFUSED_MARK, numbered_lines
+from workflows.intake.splitters import Plain
+
+Columns = tuple[str | None, ...]  # what each cell holds, or None if it is ignored
+
+_REFUSED = "\r"  # stands in for REFUSED_MARK, which no string can hold; no line holds a CR
+
+
+@dataclass(frozen=True)
+class Layout:
+    splitter: Plain
+    columns: Columns
+    headings: tuple[str, ...] = ()  # the header and title, which a joined file repeats
+    repairs: list[dict[str, pl.Expr]] = field(default_factory=list)  # applied to cells in turn
+    refusals: dict[str, pl.Expr] = field(default_factory=dict)  # reason: test on repaired cells
+
+    def rewrite(self, block: bytes, dataset: DataSet) -> bytes:
+        """One line for each line of the block: a row, a blank, or a refusal."""
+        # The leading tab keeps these two apart from a data set's own column names.
+        line, reason = pl.col("\tline"), pl.col("\treason")
+        cut = self.splitter.cut(line, len(self.columns))
+        cells = {
+            name: self.splitter.cell(pl.col("\tcut"), at)
+            for at, name in enumerate(self.columns)
+            if name
+        }
+        lines = numbered_lines(block).lazy().select(pl.col("line", "reason").name.prefix("\t"))
+        lines = lines.with_columns(cut.alias("\tcut")).with_columns(**cells)
+        for repair in self.repairs:
+            lines = lines.with_columns(**repair)
+        joined = pl.concat_str(list(dataset.columns), separator=dataset.separator)
+        row = pl.col("\trow")
+        refusals = {
+            self.splitter.misfit: row.is_null(),
+            "no value": row.str.strip_chars_start(BLANK + BOM) == "",  # the scan would skip it
+            **self.refusals,
+        }
+        found = (pl.when(test).then(pl.lit(why)) for why, test in refusals.items())
+        no_row = line.str.strip_chars_start(BLANK) == ""
+        if self.splitter.separator not in BLANK + "-":
+            no_row = line.str.contains(f'^(?:""|[{BLANK}\\u{ord(self.splitter.separator):04x}])*$')
+        if self.headings:
+            no_row |= line.is_in(self.headings)
+        refused = pl.concat_str(pl.lit(_REFUSED), reason, pl.lit("\t"), line)
+        output = io.BytesIO()
+        (
+            lines.with_columns(joined.alias("\trow"))
+            .with_columns(pl.coalesce(reason, pl.when(~no_row).then(pl.coalesce(found))))
+            .select(pl.coalesce(refused, pl.when(no_row).then(pl.lit("")).otherwise(row)))
+            .collect(engine="in-memory")
+            .write_csv(output, include_header=False, quote_style="never")
+        )
+        return output.getvalue().replace(_REFUSED.encode(), REFUSED_MARK)

@@ -1,0 +1,88 @@
+"""From the value of an option such as --sogou to the files that it means."""
+
+import glob
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from workflows.errors import LabError
+
+
+def is_data_name(name: str) -> bool:
+    """Hadoop's rule, which hides `_SUCCESS`, `.crc` files and the like."""
+    return not name.startswith(("_", "."))
+
+
+def split_locations(option: str) -> list[str]:
+    """Cut at commas, except those within a path that exists."""
+    parts, locations = option.split(","), []
+    while parts:
+        joins = (",".join(parts[:count]) for count in range(len(parts), 0, -1))
+        spellings = (spelling for join in joins for spelling in (join, join.strip()))
+        location = next(filter(_exists, spellings), parts[0].strip())
+        locations.append(location)
+        del parts[: location.count(",") + 1]
+    return [location for location in locations if location]
+
+
+def find_files(location: str) -> list[Path]:
+    """The data files in a local file, folder or glob, as absolute paths in no set order."""
+    pattern = _at_home(location)
+    if _exists(location):
+        paths = [Path(pattern)]
+    else:
+        paths = [Path(match) for match in glob.glob(pattern, recursive=True)]  # noqa: PTH207
+        if not paths:
+            raise LabError(f"{location}: no such file or folder, and no match. Check the path.")
+        paths = [path for path in paths if not _is_hidden_match(path, Path(pattern))]
+    try:
+        files = [file for path in paths for file in _walk(_absolute(path), frozenset())]
+    except OSError as error:
+        raise LabError(
+            f"{error.filename} cannot be read: {error.strerror}. Mend it or move it away."
+        ) from error
+    if not files:
+        raise LabError(
+            f"{location} holds no data file (names that start with _ or . are not data). "
+            "Check the path."
+        )
+    return list(dict.fromkeys(files))
+
+
+def _at_home(location: str) -> str:
+    return os.path.expanduser(location)  # noqa: PTH111 - pathlib raises for a file named ~x
+
+
+def _exists(location: str) -> bool:
+    return os.path.lexists(_at_home(location))
+
+
+def _absolute(path: Path) -> Path:
+    """Links keep their names, since files are taken in the order of their paths."""
+    return path.parent.resolve() / path.name if ".." in path.parts[:-1] else path.absolute()
+
+
+def _is_hidden_match(path: Path, pattern: Path) -> bool:
+    """Whether a wildcard led to a name that is not data, where the pattern did not ask for one."""
+    asked = [part for part in pattern.parts if not is_data_name(part)]
+    return any(
+        not is_data_name(part) and not any(part == one or Path(part).match(one) for one in asked)
+        for part in path.parts
+    )
+
+
+def _walk(path: Path, above: frozenset[tuple[int, int]]) -> Iterator[Path]:
+    status = path.stat()
+    if stat.S_ISDIR(status.st_mode):
+        identity = (status.st_dev, status.st_ino)
+        if identity not in above:  # a link may lead back up
+            for child in path.iterdir():
+                if is_data_name(child.name):
+                    yield from _walk(child, above | {identity})
+    elif not stat.S_ISREG(status.st_mode):
+        raise LabError(f"{path} is not a regular file. Save its data to a file and give that.")
+    elif not os.access(path, os.R_OK):
+        raise LabError(f"{path} cannot be read: permission denied. Give yourself read access.")
+    else:
+        yield path
