@@ -6,9 +6,11 @@ an email address or a rank beyond 32 bits.
 """
 
 import argparse
+import os
 import re
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -31,6 +33,8 @@ LOG_COLUMNS = {
     "click": "BIGINT",
     "url": "VARCHAR",
 }
+# Columns that are cheaper to compute while loading than afterwards.
+DERIVED = {"rank_last": "concat_ws(chr(9), time, uid, keyword, click, url, rank)"}
 # For each input relation: its option, its delimiter and its columns.
 INPUTS = {
     "log": ("sogou", "\t", LOG_COLUMNS),
@@ -38,7 +42,6 @@ INPUTS = {
     "numbers": ("numbers", "\n", {"number": "BIGINT"}),
     "text": ("text", "\n", {"line": "VARCHAR"}),
 }
-UNQUOTED = "header false, quote '', escape ''"
 
 
 def files_in(path: Path) -> list[Path]:
@@ -65,14 +68,16 @@ def readers(relation: str, queries: list[str]) -> list[str]:
     return [sql for sql in queries if re.search(rf"FROM {relation}\b", sql)]
 
 
-def define(db: duckdb.DuckDBPyConnection, relation: str, select: str, users: list[str]) -> None:
+def define(db: duckdb.DuckDBPyConnection, relation: str, select: str, queries: list[str]) -> None:
     """Keep a relation in memory only if it is read again, or its order is needed."""
-    kept = len(users) > 1 or f"{relation}.rowid" in users[0]
+    kept = len(queries) > 1 or f"{relation}.rowid" in queries[0]
     db.execute(f"CREATE {'TABLE' if kept else 'VIEW'} {relation} AS {select}")
 
 
-def scan(files: list[Path], delimiter: str, columns: dict[str, str], users: list[str]) -> str:
-    needed = [name for name in columns if any(re.search(rf"\b{name}\b", sql) for sql in users)]
+def scan(files: list[Path], delimiter: str, columns: dict[str, str], queries: list[str]) -> str:
+    """Select only the columns that the queries mention."""
+    words = set(re.findall(r"\w+", " ".join(queries)))
+    needed = [f"{DERIVED.get(name, name)} AS {name}" for name in columns | DERIVED if name in words]
     return f"""
         SELECT {", ".join(needed)}
         FROM read_csv([{", ".join(map(literal, files))}], delim = '{delimiter}',
@@ -81,32 +86,37 @@ def scan(files: list[Path], delimiter: str, columns: dict[str, str], users: list
     """
 
 
+def write_result(db: duckdb.DuckDBPyConnection, job: str, options: argparse.Namespace) -> None:
+    if options.keyword is not None:
+        db.execute("SET VARIABLE wanted = ?", [options.keyword])
+    steps, _, select = JOBS[job].rpartition(";")
+    result = options.output / (re.sub(r"\B([A-Z])", r"-\1", job).lower() + ".tsv")
+    unquoted = "delimiter '\t', header false, quote '', escape ''"
+    db.execute(f"{steps}; COPY ({select}) TO {literal(result)} ({unquoted})")
+
+
 def run(options: argparse.Namespace, scratch: Path) -> None:
     db = duckdb.connect(config={"temp_directory": str(scratch)})
     db.execute("SET enable_progress_bar = false")
-    if options.keyword is not None:
-        db.execute("SET VARIABLE wanted = ?", [options.keyword])
-    jobs = {name: JOBS[name] for name in options.jobs}
-    queries = list(jobs.values())
+    queries = [JOBS[name] for name in options.jobs]
     shared = {name: sql for name, sql in SHARED.items() if readers(name, queries)}
     queries += shared.values()
 
     for relation, (option, delimiter, columns) in INPUTS.items():
-        if users := readers(relation, queries):
+        if reading := readers(relation, queries):
             if (path := getattr(options, option)) is None:
                 raise SystemExit(f"These jobs need --{option}.")
             files = files_in(path)
             if relation == "log":
                 files = [as_utf8(file, options.encoding, scratch) for file in files]
-            define(db, relation, scan(files, delimiter, columns, users), users)
+            define(db, relation, scan(files, delimiter, columns, reading), reading)
     for relation, select in shared.items():
         define(db, relation, select, readers(relation, queries))
 
     options.output.mkdir(parents=True, exist_ok=True)
-    for name, sql in jobs.items():
-        steps, _, select = sql.rpartition(";")
-        result = options.output / (re.sub(r"\B([A-Z])", r"-\1", name).lower() + ".tsv")
-        db.execute(f"{steps}; COPY ({select}) TO {literal(result)} (delimiter '\t', {UNQUOTED})")
+    # Side by side, one job's serial stretches are filled with another's work.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(lambda job: write_result(db.cursor(), job, options), options.jobs))
 
 
 def main() -> None:

@@ -28,8 +28,7 @@ SELECT uid, string_agg(keyword || chr(9), '' ORDER BY rowid) FROM morning GROUP 
 
 -- name: SortByRank
 -- One string under one integer key is far quicker to sort than six columns under two.
-SELECT concat_ws(chr(9), time, uid, keyword, click, url, rank) FROM log
-ORDER BY log.rowid - rank * 4294967296
+SELECT rank_last FROM log ORDER BY log.rowid - rank * 4294967296
 
 -- name: KeywordCounts
 SELECT uid, count(*) FROM log
