@@ -15,9 +15,10 @@ from typing import IO, Any, BinaryIO, Self
 from workflows.errors import LabError
 from workflows.intake.locations import is_data_name
 
-# An archive may grow to FREE_BYTES plus MAX_RATIO times the bytes read of it. Logs grow 3 to 10 times.
+# An archive may grow to FREE_BYTES plus MAX_RATIO times the bytes read of it. Logs grow under 10.
 FREE_BYTES = 256 << 20
 MAX_RATIO = 200
+MIN_LINE_BYTES = 16  # what a line counts for at least, since millions of empty ones are slow too
 MAX_FILES = 100_000
 MAX_DEPTH = 4
 
@@ -128,7 +129,9 @@ class Archive:
             with self._reporting_damage():
                 data = stream.read(size)
             self._read = max(self._read, self._file.tell())
-            self._unpacked += len(data) * counts
+            if counts:
+                lines = max(data.count(b"\n"), data.count(b"\r"))
+                self._unpacked += max(len(data), MIN_LINE_BYTES * lines)
             if self._unpacked > FREE_BYTES + MAX_RATIO * self._read:
                 limit = f"{FREE_BYTES >> 20} MB plus {MAX_RATIO} times its size"
                 raise self._refusal(f"expands past the limit of {limit}")

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, filterfalse
 
 from workflows.intake.source import Unfit
 
@@ -16,15 +16,15 @@ _BOMS = {
     for name in (UTF8, "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", GBK)
 }
 _ASCII = bytes(range(128))
-_EVIDENCE_BYTES = 16 << 10
+_EVIDENCE_LINES = 32
 # Much GBK is valid UTF-8 by chance, but then reads as a jumble of alphabets: 小说 as С˵.
 _WRITING = re.compile(
     "[\u0800-\ufffc\U00010000-\U0010ffff]"
-    "|[a-zA-Z][À-ž]|[À-ž][a-zA-Z]|[Ά-ώ]{3}|[Ё-џ]{3}|[א-ת]{3}|[ء-ي]{3}"
+    "|[a-zA-Z][À-ž\u0300-\u030c]|[À-ž][a-zA-Z]|[Ά-ώ]{3}|[Ё-џ]{3}|[א-ת]{3}|[ء-ي]{3}"
 )
-_LATIN_1 = re.compile("[\0-\x7f\xa0-\xff]*")
+_SYMBOLS = re.compile("[\0-\x7f\xa0-\xffα-ωΩ]*")  # as in £5, 20 °C and 3 μm
 _DAMAGE = re.compile("\ufffd+")
-_LONE_ACCENT = re.compile(rb"(?<![\x80-\xff])[\x80-\xff][a-zA-Z]")
+_LONE_ACCENT = re.compile(rb"[\x80-\xff](?<![\x80-\xff].)[a-zA-Z]")
 _EVERYDAY_LEADS = bytes([0xA1, 0xA3, *range(0xB0, 0xD8)])  # GB2312: punctuation, common hanzi
 
 
@@ -44,7 +44,7 @@ def named(encoding: str) -> str:
 def declared(head: bytes, given: str | None) -> str | None:
     """The encoding as far as a BOM, --encoding or the zero bytes of UTF-16 tell, in that order."""
     for bom, name in _BOMS.items():
-        if head.startswith(bom):
+        if head.startswith(bom) and not (len(bom) == 2 and _is_narrow(head)):
             return name
     if given not in (None, "utf-16", "utf-32"):
         return given
@@ -52,6 +52,11 @@ def declared(head: bytes, given: str | None) -> str | None:
     if given or (abs(odd - even) > max(1, min(len(head), 4096) // 8) and b"\0\0\0" not in head):
         return f"{given or 'utf-16'}-{'be' if even > odd else 'le'}"
     return None
+
+
+def _is_narrow(head: bytes) -> bool:
+    """Whether this is UTF-8 whose first two bytes are damaged, and only look like a BOM."""
+    return b"\0" not in head and len(head.decode(errors="ignore").encode()) > 0.9 * len(head)
 
 
 def title(encoding: str) -> str:
@@ -62,31 +67,30 @@ def recognise(text: bytes) -> str | None:
     """UTF-8 or GBK, in spite of a few bad bytes. None for ASCII with at most a few stray ones."""
     if text.isascii():
         return None
-    evidence = text
-    if len(text) > _EVIDENCE_BYTES:
-        evidence = b"\n".join([line for line in text.splitlines() if not line.isascii()])
-    as_utf8 = evidence.decode(errors="ignore")
-    valid = len(as_utf8.encode()) == len(evidence)
-    if valid and (_WRITING.search(as_utf8) or _LATIN_1.fullmatch(as_utf8)):
+    try:
+        as_utf8 = text.decode()
+    except UnicodeDecodeError:
+        return _recognise_other_than_sound_utf8(text)
+    if _WRITING.search(as_utf8) or _SYMBOLS.fullmatch(as_utf8):
         return UTF8
-    if not valid and _is_damaged_utf8(evidence):
+    return UTF8 if "\ufffd" in text.decode("gb2312", "replace") else GBK
+
+
+def _recognise_other_than_sound_utf8(text: bytes) -> str | None:
+    lines = text.splitlines()
+    telling = list(filterfalse(bytes.isascii, lines))
+    evidence = b"\n".join(telling[:: len(telling) // _EVIDENCE_LINES + 1])
+    as_utf8 = evidence.decode(errors="replace")
+    if len(_WRITING.findall(as_utf8)) >= max(1, 2 * len(_DAMAGE.findall(as_utf8))):
         return UTF8
     if _is_chinese_in_gbk(evidence):
         return GBK
-    if valid:
-        return UTF8
-    lines = text.splitlines()
-    if sum(not line.isascii() for line in lines) <= max(len(lines) // 20, min(len(lines) // 2, 3)):
+    if len(telling) <= max(len(lines) // 20, min(len(lines) // 2, 3)):
         return None
     raise Unfit(
         "is not in UTF-8, GBK or UTF-16, as far as can be told. "
         "Name its encoding with --encoding, as in --encoding big5 or --encoding cp1252."
     )
-
-
-def _is_damaged_utf8(evidence: bytes) -> bool:
-    text = evidence.decode(errors="replace")
-    return len(_WRITING.findall(text)) >= 2 * len(_DAMAGE.findall(text))
 
 
 def _is_chinese_in_gbk(evidence: bytes) -> bool:
@@ -98,7 +102,7 @@ def _is_chinese_in_gbk(evidence: bytes) -> bool:
         return False
     leads = text.encode("gb2312", "ignore").translate(None, _ASCII)[::2]
     everyday = len(leads) - len(leads.translate(None, _EVERYDAY_LEADS))
-    return 2 * everyday >= letters or (letters < 20 and not damage)
+    return 2 * everyday >= letters or (not damage and letters < 20 and letters + len(leads) > 1)
 
 
 def to_utf8(chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
@@ -113,7 +117,8 @@ def to_utf8(chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
 
 def _escape(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeDecodeError)
-    return "\udcff" + codecs.backslashreplace_errors(error)[0], error.end
+    invalid = error.object[error.start : error.end]
+    return "\udcff" + "".join(f"\\x{byte:02x}" for byte in invalid), error.end
 
 
 codecs.register_error("intake-escape", _escape)

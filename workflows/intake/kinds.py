@@ -8,6 +8,7 @@ import polars as pl
 from labjobs import NUMBERS, SHOPPING, SOGOU, Delimited
 from labjobs.datasets.base import DataSet
 from workflows.intake.layout import Columns
+from workflows.intake.source import Unfit
 from workflows.intake.splitters import Plain, Quoted, Shaped
 from workflows.intake.times import TIME, WITHOUT_SECONDS, time_repairs
 
@@ -19,6 +20,7 @@ ROUNDED = "[+-]?[0-9](?:[.,][0-9]+)?E[+][0-9]+"
 _INTEGER = "[+-]?[0-9]+"
 _GROUPED = "[+-]?[0-9]{1,3}(?:[,\xa0\u202f' ][0-9]{3})+"
 _WHOLE = f"(?:{_INTEGER}|{_GROUPED})(?:[.]0+)?"
+_LONG = "[0-9]{14}[.]0+|[0-9]{2}(?:[^0-9.][0-9]{3}){4}(?:[.]0+)?"  # a time shown as a number
 _WHOLE_OR_ROUNDED = f"{_WHOLE}|{ROUNDED}"
 _SPREADSHEET = (
     Plain("\t"),
@@ -35,10 +37,10 @@ class Kind:
         self.columns: Columns = tuple(dataset.columns)
         self.noun = f"a file of {dataset.name}"
         separator = dataset.file_separator if isinstance(dataset, Delimited) else "\t"
-        self.splitters: tuple[Plain, ...] = (
-            Plain("\t") if separator == "\t" else Quoted(separator),
-        )
         self.canonical: Plain = Plain("\t")
+        self.splitters: tuple[Plain, ...] = (
+            self.canonical if separator == "\t" else Quoted(separator),
+        )
         self.orders: list[Columns] = [self.columns]  # of the columns, where no header gives one
         self.shaped: list[Arrangement] = []
         self.shapes = {  # what a good row's cells look like
@@ -54,7 +56,7 @@ class Kind:
     def describe(self, columns: Columns, sample: Sample) -> str:
         return self.dataset.name
 
-    def repairs(self, sample: Sample) -> Repairs:
+    def repairs(self, splitter: Plain, sample: Sample) -> Repairs:
         """Undo what a spreadsheet did to a whole column. An odd value here and there is bad."""
         integers = [name for name in sample if self.dataset.columns.get(name) is int]
         return [
@@ -81,7 +83,10 @@ class SearchLog(Kind):
             (*self.columns, None, None, None, None),
         ]
         self.shaped = [(_bracketed(mark), self.columns) for mark in ",; "]
-        self.shapes |= {"time": f"{TIME}|{ROUNDED}", "rank order": f"{_INTEGER} +{_INTEGER}"}
+        self.shapes |= {
+            "time": f"{TIME}|{_LONG}|{ROUNDED}",
+            "rank order": f"{_INTEGER} +{_INTEGER}",
+        }
         self.names = {  # "rank of the URL" and "user's click order" must be met first
             "rank": "rank|position|排名|排序|名次",
             "order": "order|seq|click.?n|顺序|次序",
@@ -91,7 +96,7 @@ class SearchLog(Kind):
             "uid": "uid|user|cookie|session|用户|^id$",
         }
         self.losses = {"time": f"{ROUNDED}|{WITHOUT_SECONDS}", "uid": ROUNDED}
-        self.trace = f'^"?(?:{TIME})|\t.*\t.*\t'
+        self.trace = f'^"?(?:{TIME})|^(?:[^\t]*\t){{4}}'
         self.example = "20111230000005, uid, keyword, rank, order and URL, with tabs between"
 
     def describe(self, columns: Columns, sample: Sample) -> str:
@@ -99,9 +104,9 @@ class SearchLog(Kind):
             return "2008 layout"
         return "extended 2011 layout" if columns == self.orders[-1] else "2011 layout"
 
-    def repairs(self, sample: Sample) -> Repairs:
-        repairs = super().repairs(sample) + time_repairs(sample["time"])
-        if mostly(sample["time"], "[0-9]{14}[.]0+"):
+    def repairs(self, splitter: Plain, sample: Sample) -> Repairs:
+        repairs = super().repairs(splitter, sample) + time_repairs(sample["time"])
+        if mostly(sample["time"], _LONG):
             repairs.append({"time": _without_formatting(pl.col("time"))})
         if "rank order" in sample:
             pair = pl.col("rank order").str.splitn(" ", 2).struct
@@ -125,7 +130,8 @@ class ShoppingLog(Kind):
         self.splitters = _SPREADSHEET
         fields = "([^-]*)-(.*)-([^-]*)-([^-]*)"
         self.canonical = Shaped("-", fields)
-        self.shaped = [(self.canonical, self.columns), (Shaped("-", f'"{fields}"'), self.columns)]
+        in_one_cell = Shaped("-", f'"{fields}"', "quoted")
+        self.shaped = [(self.canonical, self.columns), (in_one_cell, self.columns)]
         self.shapes["email"] = ".*@.*"
         self.names = {
             "email": "mail|address|邮",
@@ -133,7 +139,7 @@ class ShoppingLog(Kind):
             "item": "item|product|goods|commodity|商品|物品",
             "id": "id$|^no$|序号|编号",
         }
-        self.trace = "^[0-9]+-.*-|-.*@.*-"
+        self.trace = r"^[0-9]+-.*-|^\W?[0-9]+\W[^@]*@"
         self.example = "17-4410236@126.com-tablet pc-1400000000123"
 
     def describe(self, columns: Columns, sample: Sample) -> str:
@@ -151,12 +157,24 @@ class NumberList(Kind):
     def __init__(self) -> None:
         super().__init__(NUMBERS)
         self.noun = "a list of numbers"
+        self.canonical = Shaped("\t", "[ \t]*([^\t]*)[ \t]*")
+        self.shaped = [(self.canonical, self.columns)]
         self.splitters = _SPREADSHEET
         self.names = {
             "number": "^(random.?)?(num(ber)?s?|values?|int(eger)?s?|n)$|^(随机|整)?数[字值据]?$"
         }
         self.trace = r'^\s*"?[+-]?[0-9][\w.]*"?\s*$'
         self.example = "one integer, such as -42; of several columns, head one `number`"
+
+    def repairs(self, splitter: Plain, sample: Sample) -> Repairs:
+        numbers = sample["number"]
+        in_millions = any(re.search("[0-9](?:[^0-9][0-9]{3}){2}", number) for number in numbers)
+        if mostly(numbers, _GROUPED) and not (isinstance(splitter, Quoted) and in_millions):
+            raise Unfit(
+                f"is ambiguous: {max(numbers, key=len)} may be one integer, a fraction or several "
+                "numbers. Save one plain integer on each line."
+            )
+        return super().repairs(splitter, sample)
 
 
 @cache

@@ -12,6 +12,7 @@ from workflows.intake.splitters import Plain
 Columns = tuple[str | None, ...]  # what each cell holds, or None if it is ignored
 
 _REFUSED = "\r"  # stands in for REFUSED_MARK, which no string can hold; no line holds a CR
+_TOTAL = r'(?i)^"?(?:(?:grand )?total|sum|合计|总计)\b'
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Layout:
             "no value": row.str.strip_chars_start(BLANK + BOM) == "",  # the scan would skip it
             **self.refusals,
         }
+        if self.columns[0] is None:  # the label would be ignored, and the sum taken for data
+            refusals["a row of totals"] = line.str.contains(_TOTAL)
         found = (pl.when(test).then(pl.lit(why)) for why, test in refusals.items())
         no_row = line.str.strip_chars_start(BLANK) == ""
         if self.splitter.separator not in BLANK + "-":

@@ -1,9 +1,8 @@
 """Choose the layout that reads a sample of a file's lines best."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import NoReturn
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 
 import polars as pl
 
@@ -12,10 +11,10 @@ from workflows.intake.headers import Header, find_header
 from workflows.intake.kinds import Arrangement, Kind, Sample, lab_kinds, mostly
 from workflows.intake.layout import Columns, Layout
 from workflows.intake.source import Unfit
-from workflows.intake.splitters import Plain, Quoted, Shaped
+from workflows.intake.splitters import Quoted
 
-_SAMPLE_LINES = 16
-_LINE_CHARS = 1 << 16
+_SAMPLE_LINES = 12
+_LINE_BYTES = 1 << 16
 
 
 def recognise_layout(text: bytes, kind: Kind) -> tuple[Layout | None, str]:
@@ -24,27 +23,20 @@ def recognise_layout(text: bytes, kind: Kind) -> tuple[Layout | None, str]:
     lines = _sample(everything, _SAMPLE_LINES)
     if not lines:
         return None, "empty"
+    # Whether quotes are quoting shows only in the lines that have them.
+    if b'"' in text and not all('"' in line for line in lines):
+        lines += _sample([line for line in everything if b'"' in line], _SAMPLE_LINES // 2)
     best = _best(_arrangements(kind, lines), lines, kind)
-    if best is None or best[0] != kind.canonical:
-        # Whether quotes are quoting shows only in the lines that have them.
-        quoting = [line for line in everything if b'"' in line] if b'"' in text else []
-        more = _sample(quoting, _SAMPLE_LINES) if best else _sample(everything, 40 * _SAMPLE_LINES)
-        if more:
-            lines += more
-            best = _best(_arrangements(kind, lines), lines, kind)
-    header = find_header(lines, kind, _row_test(best, kind) if best else lambda line: False)
-    headings = header.headings if header else ()
+    header = find_header(lines, kind, _row_test(best, kind.shapes) if best else lambda line: False)
     if header:
-        lines += _sample([line for line in everything if b'"' in line], _SAMPLE_LINES)
-        lines = [line for line in lines if line not in headings]
+        lines = [line for line in lines if line not in header.headings]
         options = _arrangements_under(header, kind, lines)
         best = _best(options, lines, kind, headed=True) or options[0]
-    elif best is None:
-        if not mostly(lines, f"(?s).*?(?:{kind.trace}).*") or _other_kind(kind, lines):
-            _refuse(kind, lines)
-        best = (kind.shaped or [(kind.splitters[0], kind.columns)])[0]
-        best = (kind.canonical, kind.columns) if kind.names else best
-    return _layout(best, headings, lines, kind)
+        return _layout(best, header.headings, lines, kind)
+    if best is None:
+        lines = _sample(everything, 40 * _SAMPLE_LINES)
+        best = _best(_arrangements(kind, lines), lines, kind) or _despite_bad_rows(kind, lines)
+    return _layout(best, (), lines, kind)
 
 
 def _sample(lines: list[bytes], count: int) -> list[str]:
@@ -52,28 +44,32 @@ def _sample(lines: list[bytes], count: int) -> list[str]:
     start = next((at for at, line in enumerate(lines) if line.strip()), 0)
     rest = lines[start + count :]
     chosen = lines[start : start + count] + rest[:: len(rest) // count + 1]
-    decoded = (line[:_LINE_CHARS].decode(errors="replace").lstrip(BOM) for line in chosen)
+    decoded = (line[:_LINE_BYTES].decode(errors="replace").lstrip(BOM) for line in chosen)
     return [line for line in decoded if line.strip(BLANK)]
 
 
 def _arrangements(kind: Kind, lines: list[str]) -> Iterator[Arrangement]:
-    """The ways to read a file that has no header, from the likeliest on."""
+    """The ways to read a file that has no header. Of two that do equally well, the first wins."""
     if kind.canonical in (*kind.splitters, *dict(kind.shaped)):
         yield kind.canonical, kind.columns
-    text = "".join(lines)
-    splitters = [way for way in kind.splitters if way.separator in text or len(kind.columns) == 1]
-    for splitter in splitters:
-        # A table that does not start in a sheet's first column, or that has empty ones after it.
-        rows = [cells for line in lines if any(cells := splitter.split(line))]
-        width = len(rows[len(rows) // 2]) if rows else 0
+    after_shaped = []  # a shaped layout also takes the rows whose cells hold the separator
+    for splitter in kind.splitters:
+        if len(kind.columns) > 1 and not any(splitter.separator in line for line in lines):
+            continue
+        rows = list(filter(any, map(splitter.split, lines)))
+        widths = Counter(map(len, rows))
+        width = max(widths, key=widths.__getitem__, default=0)
         used = [at for at in range(width) if any(row[at] for row in rows if len(row) == width)]
         for order in kind.orders:
-            if used and len(order) < width and used[-1] - used[0] + 1 == len(order):
+            if len(order) < width and used[-1] - used[0] + 1 == len(order):  # amid empty columns
                 yield splitter, (None,) * used[0] + order + (None,) * (width - used[-1] - 1)
-            elif splitter.separator == "\t" or len(order) > len(kind.columns):
-                yield splitter, order
+            elif len(order) in widths:
+                if splitter.separator == "\t" or len(order) > len(kind.columns):
+                    yield splitter, order
+                else:
+                    after_shaped.append((splitter, order))
     yield from kind.shaped
-    yield from ((splitter, order) for splitter in splitters for order in kind.orders)
+    yield from after_shaped
 
 
 def _arrangements_under(header: Header, kind: Kind, lines: list[str]) -> list[Arrangement]:
@@ -82,10 +78,12 @@ def _arrangements_under(header: Header, kind: Kind, lines: list[str]) -> list[Ar
     splitters = [way for way in kind.splitters if way.separator == header.separator]
     options = [] if missing else [(splitter, header.columns) for splitter in splitters]
     in_order = named == [name for name in kind.columns if name in named]
-    if in_order and (len(header.columns) <= len(kind.columns) or missing):
-        usual = list(_arrangements(kind, lines))
+    if kind.names and in_order and (missing or len(header.columns) == len(kind.columns)):
+        usual = list(_arrangements(kind, lines))  # such a header may top any of the usual layouts
         if not missing or not lines or _best(usual, lines, kind):
-            options = [*usual, *options] if len(kind.splitters) > 1 else [*options, *usual]
+            options = usual + options
+    if header.headings[-1].startswith('"'):
+        options.sort(key=lambda option: not isinstance(option[0], Quoted))
     if not options:
         raise Unfit(
             f"has the header {_quote(header.headings[-1])}, but no column can be told to be the "
@@ -94,51 +92,50 @@ def _arrangements_under(header: Header, kind: Kind, lines: list[str]) -> list[Ar
     return options
 
 
-def _row_test(arrangement: Arrangement, kind: Kind) -> Callable[[str], bool]:
+def _row_test(arrangement: Arrangement, shapes: dict[str, str]) -> Callable[[str], bool]:
     splitter, columns = arrangement
-    shapes = [
-        (at, re.compile(f" *(?:{kind.shapes[name]}) *").fullmatch)
+    tests = [
+        (at, re.compile(f" *(?:{shapes[name]}) *").fullmatch)
         for at, name in enumerate(columns)
-        if name in kind.shapes
+        if name in shapes
     ]
 
     def is_row(line: str) -> bool:
         cells = splitter.split(line)
-        return len(cells) == len(columns) and all(fits(cells[at]) for at, fits in shapes)
+        return len(cells) == len(columns) and all(fits(cells[at]) for at, fits in tests)
 
     return is_row
 
 
 def _best(
-    options: Iterator[Arrangement] | list[Arrangement],
+    options: Iterable[Arrangement],
     lines: list[str],
     kind: Kind,
     headed: bool = False,
 ) -> Arrangement | None:
-    """The first of those that read most rows. A row that needs its quoting counts twice."""
+    """The first of those that read most rows. A row that shows quoting counts twice."""
     best, most = None, 0
     doubt = any('"' in line for line in lines)
     for option in options:
         splitter = option[0]
-        rows = list(filter(_row_test(option, kind), lines))
+        rows = list(filter(_row_test(option, kind.shapes), lines))
         score = len(rows)
-        # A raw log's quotes are never quoting; under a header, tabs may come from a spreadsheet.
-        if doubt and isinstance(splitter, Quoted) and (headed or splitter.separator != "\t"):
-            score += sum(map(partial(_needs_quoting, splitter), rows))
+        if doubt and isinstance(splitter, Quoted):
+            score += sum(_shows_quoting(splitter, row, headed) for row in rows)
         if score > most:
             best, most = option, score
         if option == (kind.canonical, kind.columns) and not headed and 2 * score >= len(lines):
             return best
-        if len(rows) == len(lines) and not doubt:
+        if len(rows) == len(lines) and (not doubt or score == 2 * len(lines)):
             return best
     return best
 
 
-def _needs_quoting(splitter: Quoted, line: str) -> bool:
-    cells = splitter.split(line)
-    return cells != Plain.split(splitter, line) and any(
-        '"' in cell or splitter.separator in cell for cell in cells
-    )
+def _shows_quoting(splitter: Quoted, row: str, headed: bool) -> bool:
+    if splitter.separator != "\t":
+        return row.startswith('"') or f'{splitter.separator}"' in row
+    # A raw log's keyword may well be "x". Only under a header does "a ""b""" mean a spreadsheet.
+    return headed and any(cell[:1] == '"' and '""' in cell[1:-1] for cell in row.split("\t"))
 
 
 def _layout(
@@ -158,12 +155,10 @@ def _layout(
                 f"has lost data: a spreadsheet has cut the {name} short, as in {example}. "
                 "Give the original file, or import that column as text before saving."
             )
-    repairs += kind.repairs(sample)
+    repairs += kind.repairs(splitter, sample)
     notes = [kind.describe(columns, sample)]
     if splitter != kind.canonical:
-        notes.append(
-            "quoted" if isinstance(splitter, Shaped) and not kind.orders[1:] else str(splitter)
-        )
+        notes.append(str(splitter))
     if headings:
         notes.append("header")
     if arrangement == (kind.canonical, kind.columns) and not headings and not repairs:
@@ -176,23 +171,22 @@ def _values(columns: Columns, rows: list[list[str]]) -> Sample:
     return {name: [row[at] for row in rows] for at, name in enumerate(columns) if name}
 
 
-def _other_kind(kind: Kind, lines: list[str]) -> Kind | None:
+def _despite_bad_rows(kind: Kind, lines: list[str]) -> Arrangement:
+    """No line is a good row. If they bear its traces, the scan can say what is wrong with each."""
     for other in lab_kinds().values():
-        best = other is not kind and _best(_arrangements(other, lines), lines, other)
-        if best and 2 * sum(map(_row_test(best, other), lines)) >= len(lines):
-            return other
-    return None
-
-
-def _refuse(kind: Kind, lines: list[str]) -> NoReturn:
-    if other := _other_kind(kind, lines):
+        best = _best(_arrangements(other, lines), lines, other)
+        if best and 2 * sum(map(_row_test(best, other.shapes), lines)) >= len(lines):
+            raise Unfit(
+                f"is not {kind.noun}: it looks like {other.noun}. "
+                f"Give it as --{other.dataset.name}."
+            )
+    if 2 * sum(bool(re.search(kind.trace, line)) for line in lines) < len(lines):
         raise Unfit(
-            f"is not {kind.noun}: it looks like {other.noun}. Give it as --{other.dataset.name}."
+            f"is not {kind.noun}: it starts with {_quote(lines[0])}, where a line should hold "
+            f"{kind.example}. If it is plain text, give it as --text."
         )
-    raise Unfit(
-        f"is not {kind.noun}: it starts with {_quote(lines[0])}, where a line should hold "
-        f"{kind.example}. If it is plain text, give it as --text."
-    )
+    options = [*_arrangements(kind, lines), (kind.splitters[0], kind.columns)]
+    return max(options, key=lambda option: sum(map(_row_test(option, {}), lines)))
 
 
 def _quote(line: str) -> str:

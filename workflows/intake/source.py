@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import BinaryIO
 
-CHUNK_BYTES = 2 << 20
+CHUNK_BYTES = 1 << 20
 _WINDOW_BYTES = 64 << 10
 _WINDOWS = 5
 

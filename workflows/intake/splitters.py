@@ -51,13 +51,19 @@ class Quoted(Plain):
     def split(self, line: str) -> list[str]:
         if '"' not in line:
             return super().split(line)
+        inner = line[1:-1].split(f'"{self.separator}"')
+        if line[0] == line[-1] == '"' and line.count('"') == 2 * len(inner):
+            return inner  # every cell is quoted and none holds a quote
         cells = re.findall(self._cell + self._escaped, line + self.separator)
         if self.separator.join(cells) != line:
             return []
         return [cell[1:-1].replace('""', '"') if cell[:1] == '"' else cell for cell in cells]
 
     def cut(self, line: pl.Expr, width: int) -> pl.Expr:
-        return line.str.extract_groups(f"^{self._escaped.join([self._cell] * width)}$")
+        # The last line of a first cell that spans several would pass for a row.
+        whole = pl.when(~line.str.contains(f'^[^"{self._escaped}]+"(?:{self._escaped}|$)'))
+        cells = self._escaped.join([self._cell] * width)
+        return whole.then(line).str.extract_groups(f"^{cells}$")
 
     def cell(self, cut: pl.Expr, at: int) -> pl.Expr:
         cell = cut.struct[at]
@@ -71,7 +77,11 @@ class Shaped(Plain):
     """Cells that hold their own separator unquoted, and so are told apart by a pattern."""
 
     pattern: str
+    name: str = ""
     misfit = "wrong fields"
+
+    def __str__(self) -> str:
+        return self.name or super().__str__()
 
     def split(self, line: str) -> list[str]:
         found = re.fullmatch(self.pattern, line)
