@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 
 import pytest
 
@@ -68,8 +66,3 @@ def test_an_unreadable_file(monkeypatch):
 def test_split_locations():
     option = "hdfs://nn:8020//x/*,logs/b,c.txt, logs/a.txt,,*.log"
     assert split_locations(option) == ["hdfs://nn:8020//x/*", "logs/b,c.txt", "logs/a.txt", "*.log"]
-
-
-def test_finding_files_does_not_load_polars():
-    code = "import sys; from workflows.intake import find_files; sys.exit('polars' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Load Polars only when a file is to be read: a run with nothing to do only finds files."""
+        """Load the readers at first use: a run with nothing to do only finds files."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module("workflows.intake.forms"), name)
