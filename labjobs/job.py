@@ -25,6 +25,7 @@ class Job:
     key: ClassVar[str | tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
+        cls.__doc__ = cls.__doc__ or " "  # or dataclass writes one
         dataclasses.dataclass(cls, frozen=True, kw_only=True, repr=False)
 
     def __repr__(self) -> str:
@@ -57,7 +58,7 @@ class Job:
         return getattr(cls, method) is not getattr(Job, method)
 
     @classmethod
-    def keys(cls) -> list[str]:
+    def key_columns(cls) -> list[str]:
         return [cls.key] if isinstance(cls.key, str) else list(cls.key)
 
     @classmethod
@@ -80,8 +81,10 @@ class Job:
         """Raise TypeError, naming the cause, if the class is not a job that can run."""
         if not isinstance(getattr(cls, "source", None), DataSet | Job | tuple):
             raise TypeError(f"{cls.__name__}.source must be a data set, or instances of jobs")
-        if not cls.defines("reduce") and not issubclass(cls, Sort) and cls.keys():
+        if not cls.defines("reduce") and not issubclass(cls, Sort) and cls.key_columns():
             raise TypeError(f"{cls.__name__} has a key, and so needs a reduce method")
+        if issubclass(cls, Sort) and (cls.defines("reduce") or len(cls.key_columns()) != 1):
+            raise TypeError(f"{cls.__name__} is a Sort, and so has one key and no reduce method")
         steps = cls.earlier_steps()
         for step in steps:
             step.check_definition()
@@ -104,7 +107,7 @@ class Count(Job):
 
 
 class Sort(Job):
-    """A job whose result is the rows of `map`, by the integer column `key`. Ties keep their order."""
+    """Its result is the rows of `map`, by the integer column `key`. Ties keep their order."""
 
     key: ClassVar[str]
     descending: ClassVar[bool] = False

@@ -1,0 +1,35 @@
+"""The Hadoop course lab as a Luigi workflow: `luigi --module workflows RunAllHomework`."""
+
+from labjobs.jobs import numbers, profile, search, shopping, text
+from workflows import config
+from workflows.tasks import lifetime
+from workflows.tasks.job import task_for
+from workflows.tasks.suites import RunAllHomework, RunLogProfile, Suite
+from workflows.tasks.verify import VerifyEngines
+
+__version__ = "0.1.0"
+__all__ = ["RunAllHomework", "RunLogProfile", "Suite", "VerifyEngines", "task_for"]
+
+config.apply_luigi_defaults()
+lifetime.install()
+
+KeywordRecords = task_for(search.KeywordRecords)
+RankOrderUsers = task_for(search.RankOrderUsers)
+MorningSearchers = task_for(search.MorningSearchers)
+SortByRank = task_for(search.SortByRank)
+KeywordCounts = task_for(search.KeywordCounts)
+SplitScan = task_for(search.SplitScan)
+PageViews = task_for(search.PageViews)
+EmailDomains = task_for(shopping.EmailDomains)
+WordCount = task_for(text.WordCount)
+TopN = task_for(numbers.TopN)
+
+LogTotals = task_for(profile.LogTotals)
+TopKeywords = task_for(profile.TopKeywords)
+TopUrls = task_for(profile.TopUrls)
+TopUsers = task_for(profile.TopUsers)
+HourlyTraffic = task_for(profile.HourlyTraffic)
+ClicksPerUser = task_for(profile.ClicksPerUser)
+RankProfile = task_for(profile.RankProfile)
+KeywordLengths = task_for(profile.KeywordLengths)
+TypedUrls = task_for(profile.TypedUrls)

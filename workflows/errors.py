@@ -2,4 +2,4 @@
 
 
 class LabError(Exception):
-    """Its message names the cause and, where there is one, the fix. It is shown with no traceback."""
+    """Its message names the cause and any fix, and is shown with no traceback."""

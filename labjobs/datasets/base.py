@@ -98,7 +98,8 @@ class DataSet:
 
     def _parse_line_by_line(self, block: bytes) -> Parsed:
         numbered = numbered_lines(block)
-        lines = numbered.filter(pl.col("line").str.strip_chars_start(BLANK) != "")
+        is_blank = pl.col("line").str.strip_chars_start(BLANK) == ""
+        lines = numbered.filter(~is_blank | pl.col("reason").is_not_null())
         fields = lines.select(self.fields(pl.col("line")).struct.unnest())
         rows = fields.select(self._typed)
         faults = {"wrong number of fields": pl.lit(fields[:, -1].is_null()), **self.faults()}

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import IO
 
+from labjobs.runtime.plan import Split
+
 BLOCK_BYTES = 4 << 20
 _PROBE_BYTES = 4096
 _LINE_END = re.compile(rb"\n|\r(?=[^\n])")
@@ -16,8 +18,17 @@ class LineTooLong(Exception):
         super().__init__(f"has a line longer than the limit of {limit >> 20} MB")
 
 
-def split_blocks(read_at: ReadAt, size: int, start: int, end: int, limit: int) -> Iterator[bytes]:
-    """The lines that begin in [start, end) of a file of `size` bytes."""
+def seeking_reader(file: IO[bytes]) -> ReadAt:
+    def read_at(offset: int, length: int) -> bytes:
+        file.seek(offset)
+        return file.read(length)
+
+    return read_at
+
+
+def split_blocks(read_at: ReadAt, split: Split, limit: int) -> Iterator[bytes]:
+    """The lines that begin in a split, none of them longer than about `limit` bytes."""
+    size, start, end = split.size, split.start, split.end
 
     def next_line(offset: int, give_up: int) -> int:
         """The first start of a line from `offset` on, or a place past `give_up`."""

@@ -27,7 +27,9 @@ class Mapper(Step):
 
     def checked_map(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         pairs = self.job.map(rows)
-        pairs.select(self.job.keys()).collect_schema()  # a missing key is the job's own fault
+        pairs.select(
+            self.job.key_columns()
+        ).collect_schema()  # a missing key is the job's own fault
         return pairs
 
     def take(self, pairs: pl.DataFrame) -> None:
@@ -66,9 +68,9 @@ class ShufflingMapper(Mapper):
         if combined is None:
             return []
         # Even an empty frame is sent: a job's reducer says what its empty result looks like.
-        if not self.job.keys() or not combined.height:
+        if not self.job.key_columns() or not combined.height:
             return [(0, combined)]
-        return by_hash(combined, self.job.keys(), self.task.plan.partitions)
+        return by_hash(combined, self.job.key_columns(), self.task.plan.partitions)
 
 
 class SortingMapper(ShufflingMapper):

@@ -1,6 +1,7 @@
 """What an engine tells its tasks, what it lends them, and what they tell it back."""
 
-import pkgutil
+import dataclasses
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Protocol
@@ -9,16 +10,6 @@ import polars as pl
 
 from labjobs.datasets.base import DataSet
 from labjobs.job import Job, Sort
-
-
-def describe(job: Job) -> dict[str, Any]:
-    """A job as plain data, from which `rebuild` makes it again in another process."""
-    return {"job": f"{type(job).__module__}:{type(job).__qualname__}", "with": job.parameters()}
-
-
-def rebuild(description: dict[str, Any]) -> Job:
-    job: Job = pkgutil.resolve_name(description["job"])(**description["with"])
-    return job
 
 
 def with_earlier_steps(*jobs: Job) -> list[Job]:
@@ -97,8 +88,22 @@ class TaskReport:
     lines: list[int] = field(default_factory=list)  # for each split, blank lines too
     used: int = 0
     rejected: int = 0
+    host: str = ""  # these three are filled in on Hadoop
+    shuffled_bytes: int = 0
+    peak_memory: int = 0
     refusal: str = ""  # why the input cannot be read at all
     steps: dict[int, StepReport] = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, text: bytes) -> "TaskReport":
+        report = cls(**json.loads(text))
+        report.splits = [Split(*split) for split in report.splits]
+        stored: dict[Any, Any] = report.steps
+        report.steps = {int(number): StepReport(**step) for number, step in stored.items()}
+        return report
+
+    def to_json(self) -> bytes:
+        return json.dumps(dataclasses.asdict(self)).encode()
 
     def step(self, number: int) -> StepReport:
         return self.steps.setdefault(number, StepReport())

@@ -28,7 +28,7 @@ class Reducer(Step):
                 return
             if self.is_asked_for:
                 self.write(f"{self.task.name}-{batch:04}", rows)
-                self.report.key_types = [_kind(rows.schema[key]) for key in self.job.keys()]
+                self.report.key_types = [_kind(rows.schema[key]) for key in self.job.key_columns()]
                 self.task.close()
             for follower in followers:
                 follower.feed(rows)
@@ -36,7 +36,7 @@ class Reducer(Step):
             follower.flush()
 
     def checked_reduce(self, pairs: pl.LazyFrame) -> pl.LazyFrame:
-        rows, keys = self.job.reduce(pairs), self.job.keys()
+        rows, keys = self.job.reduce(pairs), self.job.key_columns()
         if not (self.is_asked_for and keys):
             return rows
         if rows.collect_schema().names()[: len(keys)] != keys:
@@ -47,7 +47,9 @@ class Reducer(Step):
         """Small partitions are reduced together, so that a small result is one part file."""
         held: list[pl.DataFrame] = []
         for _, frames in shares:
-            for frame in whole_keys(frames, self.job.keys(), self.shrink, self.task.channels.scratch):
+            for frame in whole_keys(
+                frames, self.job.key_columns(), self.shrink, self.task.channels.scratch
+            ):
                 held.append(frame)
                 if sum(each.estimated_size() for each in held) > partitions.GROUP_BYTES // 4:
                     yield joined(held)

@@ -1,0 +1,35 @@
+"""Finding a Hadoop cluster, and talking to it."""
+
+import os
+
+from workflows.cluster import compose, installed
+from workflows.cluster.model import Cluster
+from workflows.errors import LabError
+from workflows.memo import remembered
+
+
+@remembered
+def choose_engine(asked: str) -> tuple[str, str]:
+    """`local` or `hadoop`, and why."""
+    if asked != "auto":
+        return asked, "as asked"
+    if compose.containers():
+        return "hadoop", "this folder's compose cluster is up"
+    for variable in installed.VARIABLES:
+        if os.environ.get(variable):
+            return "hadoop", f"{variable} is set"
+    return "local", "no compose cluster is up here, and HADOOP_HOME and HADOOP_CONF_DIR are not set"
+
+
+@remembered
+def connect() -> Cluster:
+    if installed.is_named_in_settings():
+        return installed.find()
+    if compose.containers():
+        return compose.find()
+    if installed.is_present():
+        return installed.find()
+    raise LabError(
+        "There is no Hadoop cluster to reach: run `docker compose up --wait` in this folder, set "
+        "HADOOP_HOME or HADOOP_CONF_DIR for your own, or use --engine local."
+    )

@@ -1,0 +1,69 @@
+"""Settings that change how a run works, and never its results."""
+
+import logging
+import warnings
+
+import luigi
+
+from labjobs.sizes import parse_size
+from workflows.errors import LabError
+
+SECTION = "lab"  # of luigi.cfg: options for all tasks at once
+
+
+class tuning(luigi.Config):
+    """Each is chosen from the sizes of the input and of the machine or cluster, unless set."""
+
+    split_size = luigi.Parameter("", description="input for each map task, such as 128MB")
+    reducers = luigi.IntParameter(0, description="reduce tasks for each step")
+    threads = luigi.IntParameter(0, description="tasks at once in the embedded engine")
+
+    def split_bytes(self) -> int | None:
+        try:
+            return parse_size(self.split_size) if self.split_size else None
+        except ValueError as error:
+            raise LabError(f"[tuning] split_size: {error}") from None
+
+
+class cluster(luigi.Config):
+    """Each is found from the compose cluster, HADOOP_HOME or HADOOP_CONF_DIR, unless set."""
+
+    command = luigi.Parameter("", description="the `hadoop` command")
+    streaming_jar = luigi.Parameter("", description="path of hadoop-streaming.jar")
+    namenode = luigi.Parameter("", description="the NameNode's web address, or `off`")
+    resourcemanager = luigi.Parameter("", description="the ResourceManager's web address")
+    queue = luigi.Parameter("", description="the YARN queue")
+    user = luigi.Parameter("", description="the Hadoop user")
+    folder = luigi.Parameter("", description="HDFS folder for all that is written there")
+    python = luigi.Parameter("", description="a Python on the nodes that has the dependencies")
+    python_archive = luigi.Parameter("", description="a packed Python to ship to the nodes")
+    container_mb = luigi.IntParameter(0, description="memory of each YARN container")
+
+
+# Luigi's own defaults exit with 0 after a failure, count a task that wrote nothing as done, log at
+# DEBUG, and wait a minute for a scheduler that is down.
+_LUIGI_DEFAULTS = {
+    "retcode": {
+        "task_failed": "1",
+        "missing_data": "1",
+        "scheduling_error": "1",
+        "not_run": "1",
+        "already_running": "3",
+    },
+    "worker": {"check_complete_on_run": "true"},
+    "core": {"log_level": "WARNING", "rpc-retry-wait": "1", "rpc-log-retries": "false"},
+}
+
+
+def apply_luigi_defaults() -> None:
+    """Made at import, since Luigi reads luigi.cfg only from the current folder."""
+    config = luigi.configuration.get_config()
+    for section, options in _LUIGI_DEFAULTS.items():
+        for option, value in options.items():
+            if not config.has_option(section, option):
+                config.set(section, option, value)
+    warnings.filterwarnings("ignore", rf"The use of the configuration \[{SECTION}\]")
+    warnings.filterwarnings(
+        "ignore", "The configuration contains the parameter 'rpc_"
+    )  # it is used
+    logging.getLogger("mrjob").addHandler(logging.NullHandler())

@@ -1,0 +1,1 @@
+"""The two ways to run jobs: embedded (`local`), and on YARN (`hadoop`)."""

@@ -1,0 +1,64 @@
+"""Join a job's part files into one result file, in bounded memory."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from labjobs.datasets.lines import read_lines
+from labjobs.runtime.task import as_text
+
+_MERGE_BYTES = 16 << 20  # held from all parts together
+_KEY_TYPES: dict[str, type[pl.DataType]] = {
+    "text": pl.String,
+    "integer": pl.Int128,
+    "float": pl.Float64,
+}
+
+
+def gather(folder: Path, key_types: list[str], result: Path) -> None:
+    """Parts follow one another by name, or with key types are merged by their first fields."""
+    parts = [part for part in sorted(folder.glob("part-*")) if part.stat().st_size]
+    if key_types and len(parts) > 1:
+        with result.open("wb") as merged:
+            for lines in _merge(parts, key_types):
+                merged.write(as_text(lines))
+        return
+    if parts:
+        parts[0].rename(result)
+    with result.open("ab") as joined:
+        for part in parts[1:]:
+            with part.open("rb") as source:
+                shutil.copyfileobj(source, joined, 1 << 20)
+            part.unlink()  # a large result never lies on the disk twice
+
+
+def _merge(parts: list[Path], key_types: list[str]) -> Iterator[pl.DataFrame]:
+    """Each round sorts what is held, and gives out as much as no later line can precede."""
+    keys = [f"key{at}" for at in range(len(key_types))]
+    fields = pl.col("line").str.splitn("\t", len(keys) + 1)
+    typed = {
+        key: fields.struct[at].cast(_KEY_TYPES[kind], strict=False)
+        for at, (key, kind) in enumerate(zip(keys, key_types, strict=True))
+    }
+    share = max(_MERGE_BYTES // len(parts), 1 << 14)
+    offsets = dict.fromkeys(range(len(parts)), 0)  # of the parts that have more to read
+    plenty: dict[int, int] = {}
+    hungry, held = list(offsets), []
+    while hungry:
+        for number in hungry:
+            with parts[number].open("rb") as file:  # there may be more parts than file handles
+                file.seek(offsets.pop(number))
+                lines = read_lines(file.read(share) + file.readline())
+                if file.peek(1):
+                    offsets[number] = file.tell()
+            plenty[number] = lines.height // 2
+            held.append(lines.with_columns(**typed, part=pl.lit(number, pl.Int32)))
+        lines = pl.concat(held).sort(keys, maintain_order=True)
+        barriers = (lines["part"].is_last_distinct() & lines["part"].is_in([*offsets])).arg_true()
+        safe = barriers[0] + 1 if len(barriers) else lines.height
+        yield lines.head(safe).select("line")
+        held = [lines.slice(safe)]
+        left = dict(held[0]["part"].value_counts().rows())
+        hungry = [number for number in offsets if left.get(number, 0) <= plenty[number]]

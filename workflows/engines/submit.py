@@ -1,0 +1,213 @@
+"""Run one mrjob job on YARN: tune it, watch it, kill it if need be, and say why it failed."""
+
+import re
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from workflows import config
+from workflows.cluster.model import Cluster
+from workflows.engines.base import Progress
+from workflows.engines.sizing import Capacity
+from workflows.errors import LabError
+from workflows.fingerprint import digest
+
+CODE = "code.zip"
+_PATIENCE_SECONDS = 20  # with a cluster that has stopped working under a job
+_CHECK_SECONDS = 3
+# Hadoop's default waits suit jobs that take hours.
+QUICK_SETTINGS = {
+    "mapreduce.client.progressmonitor.pollinterval": 50,
+    "mapreduce.client.completion.pollinterval": 50,
+    "yarn.client.application-client-protocol.poll-interval-ms": 20,
+    "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": 100,
+    "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 10,
+    "dfs.client.block.write.locateFollowingBlock.retries": 12,
+}
+
+
+class Stopped(Exception):
+    """The run is ending, for a reason that is reported elsewhere."""
+
+
+@dataclass(frozen=True)
+class NodePython:
+    command: str
+    archive_url: str = ""  # unpacked as `python` in each task's folder
+
+
+def tag_of(home: str) -> str:
+    """Marks the applications of one output folder, so that even a killed run's can be found."""
+    return f"hadoop-lab-{digest(home)}"
+
+
+def jvm_options(cluster: Cluster) -> str:
+    """What starts a JVM fastest. Only the cluster knows which flags its Java takes."""
+    return cluster.yarn.settings.get("hadooplab.jvm.options", "")
+
+
+def job_settings(
+    cluster: Cluster, capacity: Capacity, is_uber: bool, pipes_rows: bool
+) -> dict[str, Any]:
+    # The optimising compiler repays its start only where Java touches every row.
+    compiler = "" if pipes_rows else "-XX:TieredStopAtLevel=1"
+    heap = f"-Xmx{min(capacity.container_mb * 3 // 8, 768)}m {jvm_options(cluster)}"
+    master = compiler if is_uber else "-XX:TieredStopAtLevel=1"
+    settings: dict[str, Any] = {
+        **QUICK_SETTINGS,
+        "mapreduce.framework.name": "yarn",
+        "mapreduce.job.ubertask.enable": str(is_uber).lower(),
+        "mapreduce.job.ubertask.maxbytes": 2**50,
+        "mapreduce.job.ubertask.maxmaps": 1000,
+        "yarn.app.mapreduce.am.resource.mb": capacity.container_mb,
+        "yarn.app.mapreduce.am.command-opts": f"{master} {heap}".strip(),
+        "mapreduce.task.io.sort.mb": min(capacity.container_mb // 16, 64),
+        "mapreduce.job.reduce.slowstart.completedmaps": 1,  # a waiting reducer takes a map's place
+        "mapreduce.reduce.shuffle.input.buffer.percent": 0.4,
+    }
+    for kind in ("map", "reduce"):
+        settings[f"mapreduce.{kind}.memory.mb"] = capacity.container_mb
+        settings[f"mapreduce.{kind}.java.opts"] = f"{compiler} {heap}".strip()
+        settings[f"mapreduce.{kind}.speculative"] = "false"  # a streaming task's pace is unknown
+    if queue := config.cluster().queue:
+        settings["mapreduce.job.queuename"] = queue
+    return settings
+
+
+@dataclass
+class Application:
+    """A client process of Hadoop's, and the YARN applications that it starts."""
+
+    cluster: Cluster
+    home: str
+    label: str
+    progress: Progress
+    stop: threading.Event = field(default_factory=threading.Event)
+    ids: list[str] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    _checked: float = field(default_factory=time.monotonic)
+    _healthy: float = field(default_factory=time.monotonic)
+
+    def run(self, arguments: list[str]) -> tuple[int, list[str]]:
+        command, options = self.cluster.command, jvm_options(self.cluster)
+        try:
+            status, self.lines = command.run(arguments, options, self._hear, self._watch)
+        except BaseException:
+            self.kill()
+            raise
+        return status, self.lines
+
+    def kill(self) -> None:
+        with suppress(LabError):  # the next run kills whatever is left
+            if not self.cluster.yarn.kill_tagged(tag_of(self.home)) and self.ids:
+                self.cluster.command.run(
+                    ["job", "-kill", self.ids[-1].replace("application", "job")]
+                )
+
+    def page(self, application_id: str) -> str:
+        return f"{self.cluster.yarn_page}/cluster/app/{application_id}"
+
+    def complaint(self) -> str:
+        """What the client printed about a failure, less Java's stack frames and the counters."""
+        trouble = re.compile("ERROR|FATAL|Error|Exception|[Ff]ailed|FAILED|KILLED|[Kk]illed by")
+        noise = re.compile(r"\s+(at |\.\.\.|.*=[0-9]+$)")
+        said = (line[:400] for line in self.lines if trouble.search(line) and not noise.match(line))
+        return "\n".join(list(dict.fromkeys(said))[-8:] or self.lines[-5:])
+
+    def _hear(self, line: str) -> None:
+        if found := re.search("Submitted application (application_[0-9_]+)", line):
+            self.ids.append(found[1])
+            self.progress.track(self.page(found[1]))
+        elif found := re.search("map ([0-9]+)% reduce ([0-9]+)%", line):
+            self.progress.show(f"map {self.label}", int(found[1]), 100)
+            if int(found[2]):
+                self.progress.show(f"reduce {self.label}", int(found[2]), 100)
+
+    def _watch(self) -> None:
+        if self.stop.is_set():
+            raise Stopped
+        if time.monotonic() - self._checked < _CHECK_SECONDS:
+            return
+        try:
+            self.cluster.yarn.nodes()
+            self.cluster.hdfs.check_writable()
+            self._healthy = time.monotonic()
+        except LabError:
+            if time.monotonic() - self._healthy > _PATIENCE_SECONDS:
+                raise
+        self._checked = time.monotonic()
+
+
+def run_mrjob(
+    make_job: Callable[[list[str]], Any],
+    application: Application,
+    folder: str,
+    inputs: list[str],
+    files: Mapping[str, Path],
+    python: NodePython,
+    settings: Mapping[str, Any],
+    threads: int,
+    scratch: Path,
+) -> list[dict[str, Any]]:
+    """Run a job whose output is to be `<folder>/output`, and return each step's counters.
+
+    `files` go to `<folder>/files`, and must include the code. Earlier steps write `<folder>/000N`.
+    """
+    from mrjob.step import StepFailedException
+
+    from workflows.engines.runner import LeanRunner
+
+    cluster = application.cluster
+    url = cluster.hdfs_url + folder
+    environment = {
+        "PYTHONPATH": CODE,
+        "HADOOP_USER_NAME": cluster.user,
+        "LAB_CRASH_NOTES": f"{folder}/crashes",
+        "POLARS_MAX_THREADS": threads,
+        "MALLOC_ARENA_MAX": 2,
+        "TOKIO_WORKER_THREADS": 2,
+    }
+    named = {"mapreduce.job.name": f"hadoop-lab: {application.label}"}
+    named["mapreduce.job.tags"] = tag_of(application.home)
+    job = make_job(
+        [
+            *("--runner=hadoop", "--no-conf", "--no-bootstrap-mrjob", "--no-check-input-paths"),
+            *("--no-read-logs", "--cleanup=NONE", "--cleanup-on-failure=NONE"),
+            f"--local-tmp-dir={scratch}",
+            f"--hadoop-streaming-jar={cluster.streaming_jar}",
+            f"--python-bin={python.command}",
+            f"--files={url}/files/{CODE}",
+            *([f"--archives={python.archive_url}#python"] if python.archive_url else []),
+            *(f"--cmdenv={name}={value}" for name, value in environment.items()),
+            *(f"--jobconf={name}={value}" for name, value in {**settings, **named}.items()),
+            f"--output-dir={url}/output",
+            f"--step-output-dir={url}",
+            *(cluster.hdfs_url + path for path in inputs),
+        ]
+    )
+
+    def upload(wanted: dict[str, Path]) -> None:
+        cluster.hdfs.upload({**files, **wanted}, f"{folder}/files", lambda size: None)
+
+    runner = LeanRunner(upload, application.run, f"{url}/files", **job._runner_kwargs())
+    try:
+        runner.run()
+    except StepFailedException:
+        raise LabError(_why_it_failed(application, folder)) from None
+    return list(runner.counters())
+
+
+def _why_it_failed(application: Application, folder: str) -> str:
+    cause, hdfs = application.complaint(), application.cluster.hdfs
+    with suppress(LabError):
+        for note in hdfs.files(f"{folder}/crashes")[:1]:
+            with hdfs.open(note) as file:
+                cause = file.read().decode()
+    if re.search('code 127|Cannot run program "', cause):
+        cause += "\nThe nodes lack that Python: see `python` under [cluster] in luigi.cfg."
+    where = f" ({application.page(application.ids[-1])})" if application.ids else ""
+    return f"The Hadoop job for {application.label} failed{where}:\n{cause}"

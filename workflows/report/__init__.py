@@ -1,0 +1,1 @@
+"""The output folder's records → `run.json` → `report.html`."""

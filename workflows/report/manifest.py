@@ -1,0 +1,91 @@
+"""`run.json`: what an output folder holds, and how it came to. docs/run-json.md has its format."""
+
+import json
+import platform
+from datetime import UTC, datetime
+from importlib import metadata
+from typing import Any
+
+from workflows.storage.folder import OutputFolder, Record
+
+FILE = "run.json"
+FORMAT = 1
+_DATA_TASKS = ("Generate", "Intake", "Upload")
+
+
+def read(folder: OutputFolder) -> dict[str, Any]:
+    return dict(json.loads((folder.path / FILE).read_bytes()))
+
+
+def build(
+    results: OutputFolder, folder: OutputFolder, run: str, command: str, author: str
+) -> dict[str, Any]:
+    """Describes `results`, with paths relative to `folder`: itself or, in a comparison, above it."""
+    prefix = "".join(f"{part}/" for part in results.path.relative_to(folder.path).parts)
+    datasets = results.records("rows")
+    found = sorted(results.records("result").values(), key=lambda record: record.facts["place"])
+    jobs = [record for record in found if _is_of(record, datasets.get(record.facts["dataset"]))]
+    failures = results.failures() | folder.failures()
+    comparison = folder.record("comparison").facts.get("jobs") if prefix else None
+    return {
+        "format": FORMAT,
+        "status": "failed" if failures or (prefix and not comparison) else "complete",
+        "failures": failures,
+        "run": run,
+        "written": datetime.now(UTC).isoformat(timespec="seconds"),
+        "command": command,
+        "author": author,
+        "versions": _versions(),
+        "datasets": {
+            name: {
+                **record.facts,
+                "rejected_file": prefix + record.facts["rejected_file"],
+                "fingerprint": record.ingredients["input"],
+            }
+            for name, record in datasets.items()
+        },
+        "jobs": [_job(record, prefix) for record in jobs],
+        "of_earlier_input": [record.facts["name"] for record in found if record not in jobs],
+        "tasks": _data_tasks(results, datasets, jobs),
+        "comparison": comparison,
+    }
+
+
+def _is_of(result: Record, rows: Record | None) -> bool:
+    return rows is not None and rows.ingredients["input"] == result.ingredients["input"]
+
+
+def _job(record: Record, prefix: str) -> dict[str, Any]:
+    facts = {key: value for key, value in record.facts.items() if key not in ("place", "key_types")}
+    return {
+        **facts,
+        "result": next((prefix + file for file in record.files), None),
+        "fingerprint": record.fingerprint,
+        **_when(record),
+    }
+
+
+def _data_tasks(
+    folder: OutputFolder, datasets: dict[str, Record], jobs: list[Record]
+) -> list[dict[str, Any]]:
+    on_hadoop = {job.facts["dataset"] for job in jobs if job.facts["engine"] == "hadoop"}
+    tasks = []
+    for name, rows in datasets.items():
+        for task in ["Generate" if rows.facts["synthetic"] else "Intake"] + ["Upload"] * (
+            name in on_hadoop
+        ):
+            record = folder.record(f"{task.lower()}/{name}")
+            if record.ingredients:
+                tasks.append({"task": task, "dataset": name, **_when(record)})
+    return tasks
+
+
+def _when(record: Record) -> dict[str, Any]:
+    return {"run": record.run, "started": record.started, "finished": record.finished}
+
+
+def _versions() -> dict[str, str]:
+    import workflows
+
+    libraries = {name: metadata.version(name) for name in ("luigi", "mrjob", "polars")}
+    return {"hadoop-lab": workflows.__version__, "python": platform.python_version(), **libraries}

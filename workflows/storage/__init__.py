@@ -1,0 +1,1 @@
+"""Where outputs live: the output folder on this machine, and HDFS."""

@@ -1,0 +1,1 @@
+"""The Luigi graph: generate → upload → map and reduce → each job → collect → report."""

@@ -1,0 +1,188 @@
+"""One batch of jobs, from their scans to their staged results."""
+
+import dataclasses
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from workflows import cluster
+from workflows.engines import local
+from workflows.engines.base import Progress, Scan, Submission
+from workflows.engines.facts import about
+from workflows.engines.gather import gather
+from workflows.engines.outcome import Outcome, bad_rows_message, too_many_bad_rows
+from workflows.errors import LabError
+from workflows.storage.folder import STATE, Record
+from workflows.tasks import catalogue, lifetime
+from workflows.tasks.data import Generate
+
+if TYPE_CHECKING:
+    from workflows.tasks.mapreduce import MapReduce
+
+Computed = dict["MapReduce", Record]
+
+
+class Batch:
+    """A job or a data set that fails is noted against its jobs, and costs the others nothing."""
+
+    def __init__(self, members: list["MapReduce"], scratch: Path, progress: Progress) -> None:
+        self.members = members
+        self.due = {member.job: member for member in members if member.why_compute()}
+        self.folder = members[0].folder
+        self.scratch = scratch
+        self.progress = progress
+
+    def submit(self, scans: list[Scan]) -> Generator[Submission, None, None]:
+        raise NotImplementedError
+
+    def fetch_rejected(self, outcome: Outcome) -> Path:
+        """The local folder that holds `_rejected`."""
+        raise NotImplementedError
+
+    def keep(self, submission: Submission, computed: Computed) -> None:
+        raise NotImplementedError
+
+    def run(self) -> None:
+        """A submission's results are joined while the next one runs."""
+        with ThreadPoolExecutor(1) as finisher, closing(self.submit(self._scans())) as submissions:
+            for finishing in [finisher.submit(self._finish, each) for each in submissions]:
+                finishing.result()
+
+    def stage(self, member: "MapReduce", record: Record, parts: Path | None) -> None:
+        files = {}
+        if parts:
+            result = self.scratch / f"{member.job.result_name()}.tsv"
+            gather(parts, record.facts["key_types"], result)
+            record.facts["bytes"] = result.stat().st_size
+            files[f"{STATE}/staged/{result.name}"] = result
+        self.folder.publish(member.record_name, dataclasses.replace(record, in_hdfs={}), files)
+
+    def _scans(self) -> list[Scan]:
+        scans: dict[str, Scan] = {}
+        for job, member in self.due.items():
+            name = member.source.dataset
+            if name not in scans:
+                files = (
+                    member.data.local_files() if member.engine == "local" else member.data.files()
+                )
+                scans[name] = Scan(name, files, [])
+            scans[name].jobs.append(job)
+        return sorted(scans.values(), key=lambda scan: -scan.size)
+
+    def _finish(self, submission: Submission) -> None:
+        computed: Computed = {}
+        for scan in submission.scans:
+            outcome = Outcome(submission, scan)
+            try:
+                self._accept_rows(outcome)
+            except LabError as error:
+                errors = dict.fromkeys(scan.jobs, str(error))
+            else:
+                errors = {job: outcome.error(job) for job in scan.jobs}
+            for job, message in errors.items():
+                if message:
+                    self.folder.note_failure(type(job).__name__, message)
+                else:
+                    computed[self.due[job]] = self._record(self.due[job], outcome)
+        if computed:
+            self.keep(submission, computed)
+
+    def _accept_rows(self, outcome: Outcome) -> None:
+        """Publish the data set's rejected rows, and raise if no result may come from it."""
+        member = self.due[outcome.scan.jobs[0]]
+        if member.source.has_changed_in_this_run():
+            raise LabError(f"The {outcome.name} data changed while it was read: run again")
+        if trouble := outcome.submission.error or outcome.refusal():
+            raise LabError(trouble)
+        name, ingredients = member.rows_record_name, member.rows_ingredients()
+        kept = f"rejected/{outcome.name}.tsv"
+        if member.why_stale(name, ingredients):
+            rejected = self.scratch / f"rejected-{outcome.name}"
+            outcome.write_rejected(self.fetch_rejected(outcome), rejected)
+            facts = {**_origin(member), **outcome.data_facts(), "rejected_file": kept}
+            self.folder.publish(name, Record(ingredients, facts=facts), {kept: rejected})
+        if too_many_bad_rows(outcome.used, outcome.rejected, member.max_bad_rows):
+            raise LabError(bad_rows_message(outcome, member.max_bad_rows, self.folder.path / kept))
+
+    def _record(self, member: "MapReduce", outcome: Outcome) -> Record:
+        submission = outcome.submission
+        others = [type(job).__name__ for job in submission.plan.jobs if job != member.job]
+        facts = {
+            **about(member.job),
+            **outcome.job_facts(member.job),
+            "place": list(catalogue.JOBS).index(type(member.job).__name__),
+            "engine": member.engine,
+            "seconds": round(submission.finished - submission.started, 3),
+            "shared_with": others,
+            "hdfs_path": None,
+            "hadoop": submission.facts or None,
+        }
+        times = {"started": submission.started, "finished": submission.finished}
+        return Record(member.ingredients(), facts=facts, run=lifetime.run_id(), **times)  # type: ignore[arg-type]
+
+
+class EmbeddedBatch(Batch):
+    def submit(self, scans: list[Scan]) -> Generator[Submission, None, None]:
+        for scan in scans:
+            yield local.run(scan, self.scratch / scan.dataset, self.progress)
+
+    def fetch_rejected(self, outcome: Outcome) -> Path:
+        return Path(outcome.submission.output)
+
+    def keep(self, submission: Submission, computed: Computed) -> None:
+        for member, record in computed.items():
+            self.stage(member, record, Path(submission.output, member.job.result_name()))
+
+
+class HadoopBatch(Batch):
+    def run(self) -> None:
+        from workflows.engines.hadoop import HadoopEngine
+        from workflows.tasks.node_python import node_python
+
+        self.cluster, self.home = cluster.connect(), self.members[0].hdfs_home()
+        current = [m for m in self.members if m.job not in self.due and m.why_fetch()]
+        self._download({m: self.folder.record(m.name_of("computed")) for m in current})
+        if self.due:
+            python = node_python(self.cluster)
+            self.engine = HadoopEngine(self.cluster, self.home, python, self.scratch, self.progress)
+            with self.engine.working_on(list(self.due)):
+                super().run()
+
+    def submit(self, scans: list[Scan]) -> Generator[Submission, None, None]:
+        return self.engine.run(scans)
+
+    def fetch_rejected(self, outcome: Outcome) -> Path:
+        if outcome.rejected:
+            self.engine.fetch_rejected(outcome.submission, outcome.name, self.scratch)
+        return self.scratch
+
+    def keep(self, submission: Submission, computed: Computed) -> None:
+        hdfs = self.cluster.hdfs
+        folders = self.engine.keep(submission, [member.job for member in computed])
+        for (member, record), path in zip(computed.items(), folders, strict=True):
+            record.in_hdfs = {path: hdfs.identity(path, self.home)}
+            record.facts["hdfs_path"] = self.cluster.hdfs_url + path
+            record.facts["bytes"] = sum(file.size for file in hdfs.files(path))
+            self.folder.publish(member.name_of("computed"), record)
+        self._download(computed)
+
+    def _download(self, computed: Computed) -> None:
+        wanted = {m: record for m, record in computed.items() if not m.stays_in_hdfs(record)}
+        if wanted:
+            phase = (
+                f"download {next(iter(wanted)).jobs[0]['job'] if len(wanted) == 1 else 'results'}"
+            )
+            size = sum(record.facts["bytes"] for record in wanted.values())
+            folders = [path for record in wanted.values() for path in record.in_hdfs]
+            self.cluster.hdfs.download(folders, self.scratch, self.progress.counter(phase, size))
+        for member, record in computed.items():
+            parts = self.scratch / member.job.result_name()
+            self.stage(member, record, parts if member in wanted else None)
+
+
+def _origin(member: "MapReduce") -> dict[str, Any]:
+    if isinstance(member.source, Generate):
+        return {"synthetic": True, "scale": member.scale, "seed": member.seed}
+    return {"synthetic": False, "scale": None, "seed": None}

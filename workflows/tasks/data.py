@@ -1,0 +1,215 @@
+"""Getting a data set ready: generate it or take in the user's files, and upload it."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import luigi
+
+import generators
+from workflows import cluster, inputs, intake
+from workflows.cluster.model import plain_name
+from workflows.engines.base import InputFile, Progress
+from workflows.errors import LabError
+from workflows.fingerprint import code_digest, digest, files_digest
+from workflows.memo import remembered
+from workflows.storage.folder import STATE
+from workflows.tasks import catalogue
+from workflows.tasks.base import LabTask
+from workflows.tasks.options import shared
+
+_BYTES_IN_A_ROW = {"sogou": 114, "shopping": 45, "numbers": 11, "text": 6}  # roughly
+
+
+class DataTask(LabTask):
+    """Its record lists the data set's canonical files, in order."""
+
+    dataset: Any = luigi.Parameter()
+    priority = 1  # all data first, so that all jobs become ready together and share their scans
+
+    @property
+    def record_name(self) -> str:
+        return f"{self.get_task_family().lower()}/{self.dataset}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.get_task_family()} {self.dataset}"
+
+    def files(self) -> list[InputFile]:
+        return [InputFile(*file) for file in self.folder.record(self.record_name).facts["files"]]
+
+    def local_files(self) -> list[InputFile]:
+        """Paths in the output folder are recorded as relative, so that it can be moved."""
+        return [file._replace(path=str(self.folder.path / file.path)) for file in self.files()]
+
+    def has_changed_in_this_run(self) -> bool:
+        return bool(self.why_due())
+
+
+class Generate(DataTask):
+    """Write one synthetic data set to `data/<data set>/`."""
+
+    scale: float = shared("scale")
+    seed: int = shared("seed")
+
+    def sizes(self) -> dict[str, int]:
+        if self.dataset not in generators.FULL_SIZE:
+            flag = self.dataset.replace("_", "-")
+            raise LabError(f"The {self.dataset} data is not generated: give its files as --{flag}")
+        return generators.files(self.dataset, self.scale)
+
+    def output(self) -> luigi.LocalTarget:
+        return luigi.LocalTarget(self.folder.path / "data" / self.dataset)
+
+    def ingredients(self) -> dict[str, str]:
+        code = code_digest(f"generators.{self.dataset}"), code_digest("generators", "chunks")
+        return {"scale": digest(self.sizes()), "seed": str(self.seed), "code": digest(*code)}
+
+    def make(self, progress: Progress) -> None:
+        sizes = self.sizes()
+        self.folder.remove(self.record_name)  # first, so that the disk never holds both
+        expected = sum(sizes.values()) * _BYTES_IN_A_ROW[self.dataset]
+        with self.folder.scratch() as scratch:
+            if expected > (free := shutil.disk_usage(scratch).free):
+                raise LabError(
+                    f"No space left for the {self.dataset} data: at --scale {self.scale:g} it "
+                    f"needs {expected / 1e6:,.0f} MB, and the disk has {free / 1e6:,.0f} MB"
+                )
+            phase = f"generate {self.dataset}"
+            advance = progress.counter(phase, expected * 1.05)
+            made = {f"data/{self.dataset}/{name}": scratch / name for name in sizes}
+            for path in made.values():
+                with path.open("wb") as file:
+                    for chunk in generators.chunks(self.dataset, path.name, self.scale, self.seed):
+                        advance(file.write(chunk))
+            progress.show(phase, 1, 1)
+            files = [InputFile(name, name, made[name].stat().st_size) for name in sorted(made)]
+            self.folder.publish(self.record_name, self.new_record(facts={"files": files}), made)
+
+
+_locate = remembered(inputs.locate)
+
+
+class Intake(DataTask):
+    """Recognise the user's files, and convert those that are not canonical."""
+
+    location: Any = luigi.Parameter()
+    encoding: str = shared("encoding")
+    engine: str = shared("engine")
+
+    def located(self) -> list[inputs.Located]:
+        return _locate(self.location, self.engine, self.folder)
+
+    def ingredients(self) -> dict[str, str]:
+        return dict(_intake_ingredients(self))
+
+    def why_due(self) -> str:
+        self.located()  # a missing file is the reason, whatever the record says
+        return super().why_due()
+
+    def has_changed_in_this_run(self) -> bool:
+        now = inputs.locate(self.location, self.engine, self.folder)
+        return _identities(now) != _identities(self.located()) or bool(self.why_due())
+
+    def make(self, progress: Progress) -> None:
+        dataset, encoding = catalogue.DATASETS[self.dataset], self.encoding or None
+        forms = [intake.examine(each.source, dataset, encoding) for each in self.located()]
+        self.folder.remove(self.record_name)
+        files: list[InputFile] = []
+        converted: dict[str, Path] = {}
+        with self.folder.scratch() as scratch:
+            for done, (found, form) in enumerate(zip(self.located(), forms, strict=True)):
+                source = found.source
+                if form.canonical:
+                    file = InputFile(source.name, found.path, source.size, form.description)
+                    files.append(file._replace(block_size=found.block_size))
+                    continue
+                progress.show(f"convert {self.dataset}", done, len(forms))
+                members = []
+                for member in intake.convert(source, form, dataset, encoding):
+                    path = f"{STATE}/canonical/{self.dataset}/{len(converted)}.txt"
+                    converted[path] = scratch / str(len(converted))
+                    with converted[path].open("wb") as copy:
+                        size = sum(map(copy.write, member.chunks))
+                    members.append(InputFile(member.name, path, size, member.description))
+                files += sorted(members, key=lambda file: os.fsencode(file.name))
+            if converted:
+                progress.show(f"convert {self.dataset}", 1, 1)
+            record = self.new_record(facts={"files": files})
+            self.folder.publish(self.record_name, record, converted)
+
+
+def _identities(files: list[inputs.Located]) -> str:
+    return digest([(file.source.name, file.identity) for file in files])
+
+
+@remembered
+def _intake_ingredients(task: Intake) -> dict[str, str]:
+    dataset = catalogue.DATASETS[task.dataset]
+    layout = str(dataset.columns), getattr(dataset, "file_separator", "")
+    return {
+        "files": _identities(task.located()),
+        "encoding": task.encoding,
+        "code": digest(files_digest("workflows/intake/*.py"), layout),
+    }
+
+
+class Sourced(LabTask):
+    """A task that knows where a data set comes from."""
+
+    engine: str = shared("engine")
+    scale: float = shared("scale")
+    seed: int = shared("seed")
+    encoding: str = shared("encoding")
+
+    def source_of(self, dataset: str, location: str) -> DataTask:
+        task: DataTask = self.clone(
+            Intake if location else Generate, dataset=dataset, location=location
+        )
+        return task
+
+
+class Upload(DataTask, Sourced):
+    """Copy a data set's canonical files to HDFS, except those that are there already."""
+
+    location: Any = luigi.Parameter(default="")
+
+    def requires(self) -> DataTask:
+        return self.source_of(self.dataset, self.location)
+
+    def ingredients(self) -> dict[str, str]:
+        return {"input": digest(self.requires().ingredients())}
+
+    def make(self, progress: Progress) -> None:
+        hdfs, home = cluster.connect().hdfs, self.hdfs_home()
+        hdfs.check_writable()
+        folder, unfinished = f"{home}/input/{self.dataset}", f"{home}/_upload-{self.dataset}"
+        files = self.requires().files()
+        sent = {
+            self._name_in_hdfs(number, file): file
+            for number, file in enumerate(files)
+            if not file.block_size
+        }
+        self.folder.remove(self.record_name)
+        hdfs.delete([folder, unfinished])
+        if sent:
+            advance = progress.counter(f"upload {self.dataset}", sum(f.size for f in sent.values()))
+            paths = {name: self.folder.path / file.path for name, file in sent.items()}
+            hdfs.upload(paths, f"{unfinished}/{self.dataset}", advance)
+            hdfs.move([f"{unfinished}/{self.dataset}"], f"{home}/input")
+            hdfs.delete([unfinished])
+        if self.requires().has_changed_in_this_run():
+            raise LabError(f"The {self.dataset} data changed while it was uploaded: run again")
+        in_hdfs = {folder: hdfs.identity(folder, home)}
+        stored = {file.path: file for file in hdfs.files(folder)}
+        for number, file in enumerate(files):
+            if not file.block_size:
+                copy = stored[f"{folder}/{self._name_in_hdfs(number, file)}"]
+                files[number] = file._replace(path=copy.path, block_size=copy.block_size)
+        record = self.new_record(in_hdfs=in_hdfs, facts={"files": files})
+        self.folder.publish(self.record_name, record)
+
+    def _name_in_hdfs(self, number: int, file: InputFile) -> str:
+        name = Path(file.name).name
+        return f"{number:05}-{plain_name(Path(name).stem)}.txt" if self.location else name

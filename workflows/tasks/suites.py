@@ -1,0 +1,78 @@
+"""The commands that run many jobs."""
+
+from typing import Any, ClassVar
+
+import luigi
+
+from labjobs.job import Job
+from labjobs.jobs import numbers, profile, search, shopping, text
+from workflows.tasks.command import Command
+from workflows.tasks.job import JobTask, task_for
+from workflows.tasks.reporting import Report
+
+HOMEWORK: tuple[type[Job], ...] = (
+    search.KeywordRecords,
+    search.RankOrderUsers,
+    search.MorningSearchers,
+    search.SortByRank,
+    search.KeywordCounts,
+    search.SplitScan,
+    search.PageViews,
+    shopping.EmailDomains,
+    text.WordCount,
+    numbers.TopN,
+)
+PROFILE: tuple[type[Job], ...] = (
+    profile.LogTotals,
+    profile.TopKeywords,
+    profile.TopUrls,
+    profile.TopUsers,
+    profile.HourlyTraffic,
+    profile.ClicksPerUser,
+    profile.RankProfile,
+    profile.KeywordLengths,
+    profile.TypedUrls,
+)
+
+
+class Suite(Command):
+    """Runs its `members`, and writes their report. Subclass it to group your own jobs."""
+
+    members: ClassVar[tuple[type[Job], ...]] = ()
+    last_step: ClassVar[type[Report]] = Report
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.job_tasks()  # a bad parameter ends the run before it starts
+
+    def job_tasks(self) -> list[JobTask]:
+        """Made anew each time, since `--TopN-top 12` is no parameter of this task."""
+        return vars(self).get("_settled") or [self.clone(task_for(job)) for job in self.members]
+
+    def requires(self) -> luigi.Task:
+        orders = [task.order for task in self.job_tasks()]
+        report: Report = self.clone(self.last_step, jobs=orders, command=self.command_line())
+        return report
+
+    def output(self) -> Any:
+        return self.requires().output()
+
+    def why_due(self) -> str:
+        return ""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker started by spawn cannot see the command line."""
+        rebuild, arguments, state = super().__reduce__()
+        return rebuild, arguments, {**state, "_settled": self.job_tasks()}
+
+
+class RunAllHomework(Suite):
+    """The whole lab: its ten jobs, and the report."""
+
+    members = HOMEWORK
+
+
+class RunLogProfile(Suite):
+    """The nine further analyses of the Sogou log, and the report."""
+
+    members = PROFILE
