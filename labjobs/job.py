@@ -88,7 +88,7 @@ class Job:
         steps = cls.earlier_steps()
         for step in steps:
             step.check_definition()
-        if steps and not all(job.defines("reduce") for job in (cls, *steps)):
+        if steps and not (cls.defines("reduce") and all(s.defines("reduce") for s in steps)):
             raise TypeError(f"each step of {cls.__name__} needs a reduce method")
         if len({(step.dataset(), step.depth()) for step in steps}) > 1:
             raise TypeError(f"the sources of {cls.__name__} must be equally far from one data set")

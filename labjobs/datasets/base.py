@@ -41,7 +41,7 @@ class DataSet:
         """A struct of a line's fields as text; the last is null if there are too few or many."""
         parts = line.str.split(self.separator)
         whole = pl.when(parts.list.len() == len(self.columns)).then(parts)
-        return pl.struct(**{name: whole.list.get(at) for at, name in enumerate(self.columns)})
+        return pl.struct(whole.list.get(at).alias(name) for at, name in enumerate(self.columns))
 
     def faults(self) -> dict[str, pl.Expr]:
         """Each reason to reject a row, with its test on typed fields. The first to hold counts."""

@@ -40,14 +40,15 @@ def containers() -> list[Container]:
         listing = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=15).stdout
     except subprocess.TimeoutExpired:
         raise LabError("Docker does not answer: restart it, or use --engine local.") from None
-    found = []
+    projects: dict[str, list[Container]] = {}
     for line in listing.splitlines():
         id_, ports, service, folder, project = line.split("\t")
-        is_ours = os.environ.get("COMPOSE_PROJECT_NAME", project) == project
-        if is_ours and service in _HADOOP_SERVICES and Path(folder).resolve() == Path.cwd():
-            published = re.findall(r"([0-9.]+:[0-9]+)->([0-9]+)", ports)
-            found.append(Container(id_, service, {int(port): at for at, port in published}))
-    return found
+        if service in _HADOOP_SERVICES and Path(folder).resolve() == Path.cwd():
+            published = {int(port): at for at, port in re.findall(r"([0-9.:]+)->([0-9]+)", ports)}
+            projects.setdefault(project, []).append(Container(id_, service, published))
+    if chosen := os.environ.get("COMPOSE_PROJECT_NAME"):
+        return projects.get(chosen, [])
+    return projects.get(Path.cwd().name.lower()) or next(iter(projects.values()), [])
 
 
 def find() -> Cluster:

@@ -10,7 +10,6 @@ from workflows.storage.folder import OutputFolder, Record
 
 FILE = "run.json"
 FORMAT = 1
-_DATA_TASKS = ("Generate", "Intake", "Upload")
 
 
 def read(folder: OutputFolder) -> dict[str, Any]:
@@ -48,6 +47,7 @@ def build(
         "of_earlier_input": [record.facts["name"] for record in found if record not in jobs],
         "tasks": _data_tasks(results, datasets, jobs),
         "comparison": comparison,
+        "checks": [record.facts for record in folder.records("check").values()],
     }
 
 

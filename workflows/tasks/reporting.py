@@ -103,6 +103,7 @@ def _manifest_ingredients(task: Command, command: str) -> dict[str, str]:
     )
     return {
         "results": digest(results, comparison),
+        "checks": digest([each.finished for each in task.folder.records("check").values()]),
         "author": task.author,
         "status": "complete",
         "code": files_digest("workflows/report/manifest.py"),

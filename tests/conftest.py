@@ -1,0 +1,60 @@
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import ROOT, Compose, Lab
+
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+PORT_VARIABLES = ("LAB_HDFS_PORT", "LAB_YARN_PORT", "LAB_HISTORY_PORT", "LAB_LUIGI_PORT")
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """A compose cluster of the tests' own, or the one that COMPOSE_PROJECT_NAME names."""
+    if (
+        not shutil.which("docker")
+        or subprocess.run(["docker", "info"], capture_output=True).returncode
+    ):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Docker is not running")
+    is_own = "COMPOSE_PROJECT_NAME" not in os.environ
+    ports = {name: str(free_port()) for name in PORT_VARIABLES}
+    compose = Compose({"COMPOSE_PROJECT_NAME": "hadoop-lab-tests", **ports} if is_own else {})
+    try:
+        if is_own:
+            compose("build", timeout=1800)
+            compose("up", "--wait")
+        yield compose
+    finally:
+        if is_own:
+            compose("down", "--volumes", "--remove-orphans")
+
+
+@pytest.fixture
+def local(tmp_path):
+    """The `luigi` command on the embedded engine, in an empty folder."""
+    return Lab(tmp_path / "output", "local", cwd=tmp_path)
+
+
+@pytest.fixture
+def hadoop(tmp_path, cluster):
+    """The `luigi` command on the host, with the compose cluster."""
+    return Lab(tmp_path / "output", "hadoop", cwd=ROOT, environment=cluster.environment)
+
+
+@pytest.fixture(params=["local", pytest.param("hadoop", marks=pytest.mark.cluster)])
+def lab(request):
+    """Each engine in turn."""
+    return request.getfixturevalue(request.param)

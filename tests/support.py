@@ -1,0 +1,80 @@
+"""Driving the product as its users do."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+CASE = ROOT / "tests" / "lab-case"
+SAMPLES = ROOT.parent / "shared" / "samples"
+DATASETS = ("sogou", "shopping", "numbers", "text")
+CASE_OPTIONS = [f"--{name}={CASE / name}" for name in DATASETS]
+EXPECTED = {file.stem: file.read_bytes() for file in (CASE / "expected").iterdir()}
+
+
+@dataclass
+class Compose:
+    environment: dict
+
+    def __call__(self, *arguments, timeout=300, check=True, **options):
+        done = subprocess.run(
+            ["docker", "compose", *map(str, arguments)],
+            cwd=ROOT,
+            env={**os.environ, **self.environment},
+            capture_output=True,
+            encoding="utf-8",
+            timeout=timeout,
+            **options,
+        )
+        assert not (check and done.returncode), done.stdout + done.stderr
+        return done
+
+    def hadoop(self, *command, **options):
+        """The output of a Hadoop command, such as `hdfs dfs -ls /`."""
+        return self("exec", "-T", "master", *command, **options).stdout
+
+    def url(self, service, port):
+        return f"http://{self('port', service, port).stdout.strip()}"
+
+
+@dataclass
+class Lab:
+    output: Path
+    engine: str
+    cwd: Path
+    environment: dict = field(default_factory=dict)
+
+    def start(self, task, *options, module="workflows", scheduler="--local-scheduler", **popen):
+        common = [scheduler, f"--engine={self.engine}", f"--output-dir={self.output}"]
+        command = [sys.executable, "-m", "luigi", "--module", module, task, *common, *options]
+        return subprocess.Popen(
+            list(map(str, command)),
+            cwd=self.cwd,
+            env={**os.environ, "PYTHONUTF8": "1", **self.environment},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            **popen,
+        )
+
+    def run(self, task, *options, fails=False, timeout=300, **settings):
+        """What the command printed, having checked its exit status."""
+        process = self.start(task, *options, **settings)
+        try:
+            printed = process.communicate(timeout=timeout)[0]
+        finally:
+            process.kill()
+        assert bool(process.returncode) == fails, printed
+        return printed
+
+    def results(self):
+        return {file.stem: file.read_bytes() for file in (self.output / "results").glob("*")}
+
+    def manifest(self):
+        return json.loads((self.output / "run.json").read_bytes())
+
+    def job(self, name):
+        return next(job for job in self.manifest()["jobs"] if job["name"] == name)

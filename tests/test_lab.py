@@ -1,0 +1,68 @@
+"""The whole lab through the command line, on both engines."""
+
+import pytest
+import reference
+from support import CASE, CASE_OPTIONS, DATASETS, EXPECTED, SAMPLES
+
+TINY_SPLITS = ["--tuning-split-size=64KB", "--tuning-reducers=3"]
+SOGOU_RESULTS = [
+    "keyword-records",
+    "rank-order-users",
+    "morning-searchers",
+    "sort-by-rank",
+    "keyword-counts",
+    "split-scan",
+]
+
+
+def by_reference(folders, names):
+    rows = {
+        name: reference.read(name, [file.read_bytes() for file in sorted(folder.iterdir())])[0]
+        for name, folder in folders.items()
+    }
+    return {name: reference.results[name](rows[reference.datasets[name]]) for name in names}
+
+
+@pytest.mark.parametrize("tuning", [[], TINY_SPLITS], ids=["default", "tiny splits"])
+def test_the_boundary_case_gives_the_expected_bytes(lab, tuning):
+    lab.run("RunAllHomework", *CASE_OPTIONS, *tuning)
+    assert lab.results() == EXPECTED
+    assert lab.manifest()["status"] == "complete"
+    assert (lab.output / "report.html").stat().st_size
+
+
+@pytest.mark.parametrize("tuning", [[], TINY_SPLITS], ids=["default", "tiny splits"])
+def test_the_log_profile_agrees_with_the_reference(lab, tuning):
+    lab.run("RunLogProfile", *CASE_OPTIONS, *tuning)
+    names = reference.results.keys() - EXPECTED.keys()
+    assert len(names) == 9
+    assert lab.results() == by_reference({"sogou": CASE / "sogou"}, names)
+
+
+def test_generated_data_agrees_with_the_reference(lab):
+    printed = lab.run("RunAllHomework", "--scale=0.002", "--seed=7")
+    generated = {name: lab.output / "data" / name for name in DATASETS}
+    assert lab.results() == by_reference(generated, EXPECTED)
+    assert "sogou (synthetic): 10,000 rows read" in printed
+
+
+@pytest.mark.skipif(not SAMPLES.exists(), reason="the real logs are not distributed")
+@pytest.mark.parametrize(
+    ("sample", "lines", "views"),
+    [
+        ("sogou-2011.utf8", [1, 108, 0, 12188, 1, 350], 12188),
+        ("sogou-2008.gbk", [2, 1167, 0, 10000, 2, 163], 10000),
+    ],
+)
+def test_the_real_logs_give_the_right_answers(lab, sample, lines, views):
+    lab.run("RunAllHomework", *CASE_OPTIONS, f"--sogou={SAMPLES / sample}")
+    results = lab.results()
+    assert [results[name].count(b"\n") for name in SOGOU_RESULTS] == lines
+    assert results["page-views"].endswith(b"\t%d\n" % views)
+
+
+def test_a_job_alone_computes_only_itself(lab):
+    lab.run("TopN", "--top=3", *CASE_OPTIONS)
+    assert lab.results() == {"top-n": b"".join(EXPECTED["top-n"].splitlines(True)[:3])}
+    assert lab.job("TopN")["shared_with"] == []
+    assert list(lab.manifest()["datasets"]) == ["numbers"]
