@@ -6,6 +6,7 @@ from labjobs.datasets.shopping import SHOPPING
 from labjobs.datasets.sogou import HOUR, SOGOU
 from labjobs.datasets.text import TEXT
 from labjobs.job import ONE, Count, Job, Sort
+from labjobs.line_by_line import LineByLine
 
 __all__ = [
     "HOUR",
@@ -17,5 +18,6 @@ __all__ = [
     "Count",
     "Delimited",
     "Job",
+    "LineByLine",
     "Sort",
 ]

@@ -89,7 +89,7 @@ class TaskReport:
     used: int = 0
     rejected: int = 0
     host: str = ""  # these three are filled in on Hadoop
-    shuffled_bytes: int = 0
+    bytes_in: int = 0
     peak_memory: int = 0
     refusal: str = ""  # why the input cannot be read at all
     steps: dict[int, StepReport] = field(default_factory=dict)

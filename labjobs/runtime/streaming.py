@@ -83,6 +83,7 @@ class PlanJob(MRJob):  # type: ignore[misc]
                 if key == REPORT:
                     channels.send(line)
                 else:
+                    channels.bytes_in += len(payload)
                     step, partition = map(int, key.split(b"-"))
                     yield Piece(step, partition, order.decode()), unpack(a2b_base64(payload))
 
@@ -120,7 +121,7 @@ class _Streams:
 
     def __init__(self, job: PlanJob) -> None:
         self.stdout: IO[bytes] = job.stdout
-        self.shuffled_bytes = 0
+        self.bytes_in = 0  # from the shuffle
 
     def send(self, *chunks: bytes) -> None:
         with self.lock:
@@ -129,7 +130,6 @@ class _Streams:
 
     def shuffle(self, piece: Piece, pairs: pl.DataFrame) -> None:
         payload = b2a_base64(pack(pairs))
-        self.shuffled_bytes += len(payload)
         self.send(f"{piece.step:04}-{piece.partition:05}\t{piece.order}\t".encode(), payload)
 
     def create(self, path: str) -> IO[bytes]:
@@ -137,7 +137,7 @@ class _Streams:
 
     def close(self, report: TaskReport) -> None:
         report.host = os.environ.get("NM_HOST") or socket.gethostname()
-        report.shuffled_bytes = self.shuffled_bytes
+        report.bytes_in = self.bytes_in + sum(split.end - split.start for split in report.splits)
         report.peak_memory = _peak_memory()
         self.send(b"\t".join([REPORT, report.name.encode(), report.to_json()]) + b"\n")
 

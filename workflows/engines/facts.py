@@ -4,7 +4,7 @@ import inspect
 import textwrap
 from typing import Any
 
-from labjobs.job import Job
+from labjobs import Job, LineByLine
 from labjobs.runtime.plan import with_earlier_steps
 
 
@@ -23,6 +23,8 @@ def about(job: Job) -> dict[str, Any]:
 
 
 def _code_of(step: Job) -> dict[str, Any]:
+    if isinstance(step, LineByLine):
+        return {"name": step.mrjob.__name__, "key": [], "map": _source(step.mrjob)}
     methods = {name: getattr(type(step), name) for name in ("map", "combine", "reduce")}
     code = {name: _source(method) for name, method in methods.items() if step.defines(name)}
     if methods["combine"] is methods["reduce"]:

@@ -10,6 +10,7 @@ from labjobs.datasets.lines import read_lines
 from labjobs.runtime.task import as_text
 
 _MERGE_BYTES = 16 << 20  # held from all parts together
+_LEAST_READ_BYTES = 1 << 14
 _KEY_TYPES: dict[str, type[pl.DataType]] = {
     "text": pl.String,
     "integer": pl.Int128,
@@ -42,7 +43,7 @@ def _merge(parts: list[Path], key_types: list[str]) -> Iterator[pl.DataFrame]:
         key: fields.struct[at].cast(_KEY_TYPES[kind], strict=False)
         for at, (key, kind) in enumerate(zip(keys, key_types, strict=True))
     }
-    share = max(_MERGE_BYTES // len(parts), 1 << 14)
+    share = max(_MERGE_BYTES // len(parts), _LEAST_READ_BYTES)
     offsets = dict.fromkeys(range(len(parts)), 0)  # of the parts that have more to read
     plenty: dict[int, int] = {}
     hungry, held = list(offsets), []

@@ -5,36 +5,50 @@ import posixpath
 import threading
 import time
 import uuid
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from labjobs.job import Job
+from labjobs import Job, LineByLine
 from labjobs.runtime.plan import Plan, TaskReport
 from workflows.cluster.model import Cluster
 from workflows.engines.base import Progress, Scan, Submission
 from workflows.engines.shipping import name_on_nodes, pack_code
 from workflows.engines.sizing import Capacity, Layout, lay_out
-from workflows.engines.submit import CODE, Application, NodePython, job_settings, run_mrjob, tag_of
+from workflows.engines.submit import (
+    CODE,
+    Application,
+    NodePython,
+    Work,
+    job_settings,
+    run_mrjob,
+    tag_of,
+)
 from workflows.errors import LabError
 from workflows.storage.target import SUCCESS
 
+_LINE_BY_LINE_UBER_BYTES = 16 << 20  # line by line, more is worth several containers
 _ADAPTER = "labjobs.runtime.streaming"
 
+Result = TypeVar("Result")
 
+
+@dataclass
 class HadoopEngine:
-    def __init__(
-        self, cluster: Cluster, home: str, python: NodePython, scratch: Path, progress: Progress
-    ) -> None:
-        self.cluster = cluster
-        self.hdfs = cluster.hdfs
-        self.home = home
-        self.python = python
-        self.scratch = scratch
-        self.progress = progress
-        self.stop = threading.Event()
+    cluster: Cluster
+    home: str
+    python: NodePython
+    scratch: Path
+    progress: Progress
+    stop: threading.Event
+
+    def __post_init__(self) -> None:
+        self.hdfs = self.cluster.hdfs
+        self._parts_of_mrjob: dict[Job, str] = {}
 
     @contextmanager
     def working_on(self, jobs: Sequence[Job]) -> Iterator[None]:
@@ -63,12 +77,40 @@ class HadoopEngine:
                 running = [pool.submit(self._submit, group) for group in groups]
                 for ended in as_completed(running):
                     yield ended.result()
-            finally:
+            except BaseException:
                 self.stop.set()
+                raise
+
+    def run_over(self, job: LineByLine, scan: Submission) -> dict[str, Any]:
+        """Run an ordinary mrjob class over the lines that its scan left, and give its facts."""
+        lines = self._parts_folder(scan, job)
+        size = sum(file.size for file in self.hdfs.files(lines))
+        is_uber = self.capacity.suits_uber(size) and size <= _LINE_BY_LINE_UBER_BYTES
+        application = self._application(type(job).__name__)
+
+        def attempt() -> list[dict[str, Any]]:
+            folder, here = self.new_folder()
+            self._parts_of_mrjob[job] = f"{folder}/{job.result_name()}"
+            pack_code([job.mrjob.__module__], here / CODE)
+            return run_mrjob(
+                lambda arguments: job.mrjob([*job.command_line(), *arguments]),
+                application,
+                Work(folder, here, [lines], {CODE: here / CODE}, job.result_name()),
+                self.python,
+                job_settings(self.cluster, self.capacity, is_uber, pipes_rows=True),
+            )
+
+        counters = _with_second_chance(attempt, application, is_uber)
+        records = counters[-1].get("Map-Reduce Framework", {})
+        applications = scan.facts["applications"] + _describe(application, counters)
+        return {
+            "rows_out": records.get("Reduce output records", records.get("Map output records", 0)),
+            "hadoop": {**scan.facts, "applications": applications},
+        }
 
     def keep(self, submission: Submission, jobs: Sequence[Job]) -> list[str]:
         """Publish each job's parts, whole or not at all, and return the folders."""
-        made = [self._parts_folder(submission, job) for job in jobs]
+        made = [self._parts_of_mrjob.get(j) or self._parts_folder(submission, j) for j in jobs]
         self.hdfs.make_folders(made)
         self.hdfs.touch([f"{folder}/{SUCCESS}" for folder in made])
         self.hdfs.move(made, f"{self.home}/output")
@@ -81,21 +123,20 @@ class HadoopEngine:
     def _parts_folder(self, submission: Submission, job: Job) -> str:
         return f"{_step_output(submission, job.depth())}/{job.result_name()}"
 
+    def _application(self, label: str) -> Application:
+        return Application(self.cluster, self.home, label, self.progress, self.stop)
+
     def _submit(self, scans: list[Scan]) -> Submission:
         jobs = [job for scan in scans for job in scan.jobs]
         layout = lay_out(scans, self.capacity, jobs[0].min_split_bytes)
         label = type(jobs[0]).__name__ if len(jobs) == 1 else "+".join(s.dataset for s in scans)
-        application = Application(self.cluster, self.home, label, self.progress, self.stop)
+        application = self._application(label)
         submission = Submission(scans, Plan(jobs, layout.partitions), "", started=time.time())
-        for _ in range(2 if layout.is_uber else 1):  # an uber job's tasks have one attempt each
-            try:
-                self._attempt(submission, layout, application)
-                submission.error = ""
-                break
-            except LabError as error:
-                submission.error = str(error)
-                if not any("with state FAILED" in line for line in application.lines):
-                    break
+        try:
+            attempt = partial(self._attempt, submission, layout, application)
+            _with_second_chance(attempt, application, layout.is_uber)
+        except LabError as error:
+            submission.error = str(error)
         submission.finished = time.time()
         return submission
 
@@ -122,17 +163,8 @@ class HadoopEngine:
 
         settings = job_settings(self.cluster, self.capacity, layout.is_uber, bool(layout.fed))
         settings |= _layout_settings(plan, layout)
-        counters = run_mrjob(
-            make_job,
-            application,
-            folder,
-            inputs,
-            files,
-            self.python,
-            settings,
-            layout.threads,
-            here,
-        )
+        work = Work(folder, here, inputs, files, threads=layout.threads)
+        counters = run_mrjob(make_job, application, work, self.python, settings)
         parts = self.hdfs.glob(f"{folder}/output/part-*")
         self.hdfs.download(parts, here / "reports", lambda size: None)
         submission.reports = [
@@ -141,17 +173,44 @@ class HadoopEngine:
             for line in part.read_bytes().splitlines()
             if line.startswith(REPORT)
         ]
-        ids = application.ids[-len(counters) :]
         submission.facts = {
             "uber": layout.is_uber,
             "version": self.cluster.yarn.version(),
-            "hosts": sorted({report.host for report in submission.reports}),
-            "peak_python_bytes": max(report.peak_memory for report in submission.reports),
-            "applications": [
-                {"id": id_, "url": application.page(id_), "counters": of_step}
-                for id_, of_step in zip(ids, counters, strict=False)
-            ],
+            "applications": _describe(application, counters),
+            **_spread(submission.reports),
         }
+
+
+def _with_second_chance(
+    attempt: Callable[[], Result], application: Application, is_uber: bool
+) -> Result:
+    """Hadoop retries the tasks of any job but an uber job."""
+    try:
+        return attempt()
+    except LabError:
+        if not (is_uber and any("with state FAILED" in line for line in application.lines)):
+            raise
+        return attempt()
+
+
+def _describe(application: Application, counters: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [
+        {"id": id_, "url": application.page(id_), "counters": of_step}
+        for id_, of_step in zip(application.ids[-len(counters) :], counters, strict=False)
+    ]
+
+
+def _spread(reports: list[TaskReport]) -> dict[str, Any]:
+    """How evenly the work fell. A task's share is of all the bytes that maps and reducers read."""
+    return {
+        "hosts": sorted({report.host for report in reports}),
+        "peak_python_bytes": max(report.peak_memory for report in reports),
+        "largest_task_share": round(
+            max(report.bytes_in for report in reports)
+            / max(sum(report.bytes_in for report in reports), 1),
+            4,
+        ),
+    }
 
 
 def orders(plan: Plan, layout: Layout) -> dict[str, Any]:

@@ -35,6 +35,13 @@ class LeanRunner(HadoopJobRunner):  # type: ignore[misc]
     def get_hadoop_bin(self) -> list[str]:
         return []
 
+    def _jobconf_for_step(self, step_num: int) -> dict[str, str]:
+        """Keep streaming from adding a tab to result lines that have none, where it can be."""
+        step, settings = self._get_step(step_num), super()._jobconf_for_step(step_num)
+        if step_num + 1 == self._num_steps() and "combiner" not in step:
+            settings[f"stream.{'reduce' if 'reducer' in step else 'map'}.output"] = "keyonlytext"
+        return dict(settings)
+
     def _dest_in_wd_mirror(self, path: str, name: str) -> str | None:
         return None if "://" in path else posixpath.join(self._upload_mgr.prefix, name)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from workflows import config
 from workflows.cluster.model import Cluster
@@ -142,26 +142,31 @@ class Application:
         self._checked = time.monotonic()
 
 
+class Work(NamedTuple):
+    """One submission's files. Steps before the last write `<folder>/000N`."""
+
+    folder: str  # in HDFS
+    scratch: Path
+    inputs: list[str]
+    files: Mapping[str, Path]  # for `<folder>/files`; the code is among them
+    output: str = "output"  # below `folder`
+    threads: int = 1
+
+
 def run_mrjob(
     make_job: Callable[[list[str]], Any],
     application: Application,
-    folder: str,
-    inputs: list[str],
-    files: Mapping[str, Path],
+    work: Work,
     python: NodePython,
     settings: Mapping[str, Any],
-    threads: int,
-    scratch: Path,
 ) -> list[dict[str, Any]]:
-    """Run a job whose output is to be `<folder>/output`, and return each step's counters.
-
-    `files` go to `<folder>/files`, and must include the code. Earlier steps write `<folder>/000N`.
-    """
+    """Each step's counters."""
     from mrjob.step import StepFailedException
 
     from workflows.engines.runner import LeanRunner
 
     cluster = application.cluster
+    folder, scratch, inputs, files, output, threads = work
     url = cluster.hdfs_url + folder
     environment = {
         "PYTHONPATH": CODE,
@@ -184,7 +189,7 @@ def run_mrjob(
             *([f"--archives={python.archive_url}#python"] if python.archive_url else []),
             *(f"--cmdenv={name}={value}" for name, value in environment.items()),
             *(f"--jobconf={name}={value}" for name, value in {**settings, **named}.items()),
-            f"--output-dir={url}/output",
+            f"--output-dir={url}/{output}",
             f"--step-output-dir={url}",
             *(cluster.hdfs_url + path for path in inputs),
         ]

@@ -1,12 +1,15 @@
 """One batch of jobs, from their scans to their staged results."""
 
 import dataclasses
+import threading
+import time
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from labjobs import LineByLine
 from workflows import cluster
 from workflows.engines import local
 from workflows.engines.base import Progress, Scan, Submission
@@ -33,6 +36,7 @@ class Batch:
         self.folder = members[0].folder
         self.scratch = scratch
         self.progress = progress
+        self.stop = threading.Event()
 
     def submit(self, scans: list[Scan]) -> Generator[Submission, None, None]:
         raise NotImplementedError
@@ -41,14 +45,21 @@ class Batch:
         """The local folder that holds `_rejected`."""
         raise NotImplementedError
 
+    def run_mrjob(self, job: LineByLine, submission: Submission) -> dict[str, Any]:
+        """Run an ordinary mrjob class over the lines that its scan left, and give its facts."""
+        raise NotImplementedError
+
     def keep(self, submission: Submission, computed: Computed) -> None:
         raise NotImplementedError
 
     def run(self) -> None:
         """A submission's results are joined while the next one runs."""
         with ThreadPoolExecutor(1) as finisher, closing(self.submit(self._scans())) as submissions:
-            for finishing in [finisher.submit(self._finish, each) for each in submissions]:
-                finishing.result()
+            try:
+                for finishing in [finisher.submit(self._finish, each) for each in submissions]:
+                    finishing.result()
+            finally:
+                self.stop.set()
 
     def stage(self, member: "MapReduce", record: Record, parts: Path | None) -> None:
         files = {}
@@ -82,10 +93,12 @@ class Batch:
             else:
                 errors = {job: outcome.error(job) for job in scan.jobs}
             for job, message in errors.items():
-                if message:
-                    self.folder.note_failure(type(job).__name__, message)
-                else:
+                try:
+                    if message:
+                        raise LabError(message)
                     computed[self.due[job]] = self._record(self.due[job], outcome)
+                except LabError as error:
+                    self.folder.note_failure(type(job).__name__, str(error))
         if computed:
             self.keep(submission, computed)
 
@@ -107,20 +120,23 @@ class Batch:
             raise LabError(bad_rows_message(outcome, member.max_bad_rows, self.folder.path / kept))
 
     def _record(self, member: "MapReduce", outcome: Outcome) -> Record:
-        submission = outcome.submission
-        others = [type(job).__name__ for job in submission.plan.jobs if job != member.job]
+        job, submission = member.job, outcome.submission
         facts = {
-            **about(member.job),
-            **outcome.job_facts(member.job),
-            "place": list(catalogue.JOBS).index(type(member.job).__name__),
+            **about(job),
+            **outcome.job_facts(job),
+            "place": list(catalogue.JOBS).index(type(job).__name__),
             "engine": member.engine,
-            "seconds": round(submission.finished - submission.started, 3),
-            "shared_with": others,
+            "shared_with": [type(other).__name__ for other in submission.plan.jobs if other != job],
             "hdfs_path": None,
             "hadoop": submission.facts or None,
         }
-        times = {"started": submission.started, "finished": submission.finished}
-        return Record(member.ingredients(), facts=facts, run=lifetime.run_id(), **times)  # type: ignore[arg-type]
+        record = Record(member.ingredients(), facts=facts, run=lifetime.run_id())
+        record.started, record.finished = submission.started, submission.finished
+        if isinstance(job, LineByLine):
+            facts |= {"columns": [], **self.run_mrjob(job, submission)}
+            record.finished = time.time()
+        facts["seconds"] = round(record.finished - record.started, 3)
+        return record
 
 
 class EmbeddedBatch(Batch):
@@ -130,6 +146,11 @@ class EmbeddedBatch(Batch):
 
     def fetch_rejected(self, outcome: Outcome) -> Path:
         return Path(outcome.submission.output)
+
+    def run_mrjob(self, job: LineByLine, submission: Submission) -> dict[str, Any]:
+        from workflows.engines.local_mrjob import run_over
+
+        return {"rows_out": run_over(job, Path(submission.output, job.result_name()), self.stop)}
 
     def keep(self, submission: Submission, computed: Computed) -> None:
         for member, record in computed.items():
@@ -146,7 +167,9 @@ class HadoopBatch(Batch):
         self._download({m: self.folder.record(m.name_of("computed")) for m in current})
         if self.due:
             python = node_python(self.cluster)
-            self.engine = HadoopEngine(self.cluster, self.home, python, self.scratch, self.progress)
+            self.engine = HadoopEngine(
+                self.cluster, self.home, python, self.scratch, self.progress, self.stop
+            )
             with self.engine.working_on(list(self.due)):
                 super().run()
 
@@ -157,6 +180,9 @@ class HadoopBatch(Batch):
         if outcome.rejected:
             self.engine.fetch_rejected(outcome.submission, outcome.name, self.scratch)
         return self.scratch
+
+    def run_mrjob(self, job: LineByLine, submission: Submission) -> dict[str, Any]:
+        return self.engine.run_over(job, submission)
 
     def keep(self, submission: Submission, computed: Computed) -> None:
         hdfs = self.cluster.hdfs

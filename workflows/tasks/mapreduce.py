@@ -4,18 +4,20 @@ import os
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import luigi
 import polars as pl
 
-from labjobs.job import Job
+from labjobs import Job, LineByLine
 from labjobs.sizes import parse_size
 from workflows.engines.base import Progress
 from workflows.engines.outcome import too_many_bad_rows
 from workflows.errors import LabError
 from workflows.fingerprint import code_digest, digest, files_digest, source_file
-from workflows.storage.folder import Record
+from workflows.memo import remembered
+from workflows.storage.folder import Record, identity
 from workflows.tasks import catalogue, lifetime
 from workflows.tasks.data import DataTask, Sourced, Upload
 from workflows.tasks.options import shared
@@ -84,7 +86,7 @@ class MapReduce(Sourced):
         return {
             "input": digest(self.source.ingredients()),
             "parameters": digest(self.job.parameters()),
-            "code": digest(_job_code(type(self.job)), files_digest(*_RUNTIME), pl.__version__),
+            "code": digest(_job_code(self.job), files_digest(*_RUNTIME), pl.__version__),
             "engine": self.engine,
         }
 
@@ -149,7 +151,11 @@ class MapReduce(Sourced):
             raise LabError("\n".join(dict.fromkeys(failures)))
 
 
-def _job_code(job: type[Job]) -> str:
-    if source_file(job.__module__) is None:  # typed at a prompt: current in this process only
-        return digest(os.getpid(), id(job))
-    return code_digest(job.__module__, job.__qualname__.partition(".")[0])
+@remembered
+def _job_code(job: Job) -> str:
+    kind = type(job)
+    if source_file(kind.__module__) is None:  # typed at a prompt: current in this process only
+        return digest(os.getpid(), id(kind))
+    files = job.shipped_files() if isinstance(job, LineByLine) else []
+    code = code_digest(kind.__module__, kind.__qualname__.partition(".")[0])
+    return digest(code, [identity(Path(file)) for file in files])

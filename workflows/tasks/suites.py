@@ -41,6 +41,12 @@ class Suite(Command):
     members: ClassVar[tuple[type[Job], ...]] = ()
     last_step: ClassVar[type[Report]] = Report
 
+    def __init_subclass__(cls) -> None:
+        """Gives each member its task, and takes the option of any data set of the user's own."""
+        for job in cls.members:
+            name = job.dataset().name
+            setattr(cls, name, getattr(task_for(job), name))
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.job_tasks()  # a bad parameter ends the run before it starts

@@ -1,0 +1,131 @@
+"""The tutorial's examples, and what the job model says to a mistake."""
+
+import sys
+
+import polars as pl
+import pytest
+from support import CASE, ROOT
+
+from labjobs import NUMBERS, ONE, SOGOU, Count, Job, Sort
+from workflows import task_for
+from workflows.testing import run_on
+
+EXAMPLES = ROOT / "examples" / "own_jobs"
+
+
+@pytest.fixture
+def own(lab):
+    lab.environment = {**lab.environment, "PYTHONPATH": str(EXAMPLES)}
+    return lab
+
+
+def test_a_job_on_one_of_the_labs_data_sets(own):
+    own.run("LongSearches", "--longer-than=12", f"--sogou={CASE / 'sogou'}", module="long_searches")
+    rows = [
+        line.split("\t") for line in (CASE / "sogou/log.txt").read_text("utf-8").split("\n")[:-1]
+    ]
+    uids = [row[1] for row in rows if len(row[2]) > 12]
+    expected = "".join(f"{uid}\t{uids.count(uid)}\n" for uid in sorted(set(uids)))
+    assert expected and own.results() == {"long-searches": expected.encode()}
+    assert "Who types long keywords" in (own.output / "report.html").read_text("utf-8")
+
+
+def test_jobs_on_a_new_format_share_a_scan_and_bring_their_sibling_import(own, tmp_path):
+    readings = tmp_path / "readings.csv"
+    readings.write_bytes((EXAMPLES / "readings.csv").read_bytes() + b"Lhasa,2024-07-02,warm\n")
+    own.run("RunWeather", f"--readings={readings}", "--max-bad-rows=0.2", module="weather")
+    assert own.results() == {
+        "hottest-days": b"Harbin\t30.0\nLhasa\t22.0\nXi'an, east\t37.0\n",
+        "stations-by-heat": b"20\t1\n30\t2\n",
+    }
+    assert own.job("HottestDays")["shared_with"] == ["StationsByHeat"]
+    rejected = (own.output / "rejected/readings.tsv").read_text()
+    assert rejected.startswith(f"{readings}\t7\tfahrenheit is not a number\t")
+
+
+def test_an_ordinary_mrjob_class_with_a_combiner_and_two_steps(own, tmp_path):
+    (tmp_path / "a.txt").write_text("天气 b 天气\nb 天气\n", "utf-8")
+    own.run("CommonestWord", f"--text={tmp_path / 'a.txt'}", module="classic")
+    assert own.results() == {"commonest-word": "天气 occurs 3 times\n".encode()}
+    assert own.job("CommonestWord")["rows_out"] == 1
+
+
+def test_an_ordinary_mrjob_class_shows_its_traceback(own, tmp_path):
+    source = (EXAMPLES / "commonest_word.py").read_text().replace("word, 1", "word, 1 // 0")
+    (tmp_path / "commonest_word.py").write_text(source)
+    (tmp_path / "classic.py").write_bytes((EXAMPLES / "classic.py").read_bytes())
+    own.environment["PYTHONPATH"] = str(tmp_path)
+    printed = own.run("CommonestWord", f"--text={CASE / 'text'}", module="classic", fails=True)
+    assert "ZeroDivisionError" in printed and "in split" in printed
+
+
+def test_a_new_data_set_has_no_generated_form(local):
+    local.environment = {"PYTHONPATH": str(EXAMPLES)}
+    assert "--readings" in local.run("HottestDays", module="weather", fails=True)
+
+
+def test_run_on_tries_a_job_on_a_few_rows(monkeypatch):
+    monkeypatch.setattr(sys, "path", [str(EXAMPLES), *sys.path])
+    from long_searches import LongSearches
+
+    rows = [
+        ("20111230000005", "u1", "a rather long keyword", 1, 1, "http://example.com/"),
+        ("20111230000006", "u2", "short", 1, 1, "http://example.com/"),
+    ]
+    assert run_on(LongSearches(longer_than=10), rows) == ["u1\t1"]
+    with pytest.raises(ValueError, match="impossible time"):
+        run_on(LongSearches(), [("yesterday", *rows[0][1:])])
+
+
+class Ascending(Sort):
+    source = NUMBERS
+    key = "number"
+
+
+class ByTwoKeys(Count):
+    source = NUMBERS
+    key = ("sign", "digit")
+
+    def map(self, rows):
+        return rows.select(sign=pl.col("number").sign(), digit=pl.col("number") % 10, count=ONE)
+
+
+class ForgetsItsKey(Count):
+    source = NUMBERS
+    key = "parity"
+
+
+class KeyComesLast(ByTwoKeys):
+    def reduce(self, pairs):
+        return super().reduce(pairs).select("count", *self.key)
+
+
+def test_a_sort_spans_all_64_bit_keys():
+    numbers = [2**63 - 1, -(2**63), 0, -17, 16, -16, 15, 2**40, -1]
+    assert run_on(Ascending(), map(str, numbers)) == list(map(str, sorted(numbers)))
+
+
+def test_a_key_of_two_columns():
+    assert run_on(ByTwoKeys(), ["12", "-8", "2", "5"]) == ["-1\t2\t1", "1\t2\t2", "1\t5\t1"]
+
+
+@pytest.mark.parametrize(
+    ("job", "cause"), [(ForgetsItsKey(), "parity"), (KeyComesLast(), "must start with the key")]
+)
+def test_a_mistake_in_a_step_is_named(job, cause):
+    with pytest.raises(RuntimeError, match=cause):
+        run_on(job, ["1"])
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ({}, "source must be a data set"),
+        ({"source": SOGOU, "key": "uid"}, "needs a reduce method"),
+        ({"source": SOGOU, "__annotations__": {"seed": int}, "seed": 1}, "cannot use the name"),
+        ({"source": SOGOU, "__annotations__": {"words": tuple}, "words": ()}, "must be a str, int"),
+    ],
+)
+def test_a_mistake_in_a_definition_is_named(body, cause):
+    with pytest.raises(TypeError, match=cause):
+        task_for(type("Mistaken", (Job,), body))

@@ -1,0 +1,163 @@
+"""All nineteen jobs against the plain reference, on odd rows cut in odd places."""
+
+import random
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from labjobs import SOGOU
+from workflows.config import tuning
+from workflows.engines import local
+from workflows.engines.base import InputFile, Progress, Scan
+from workflows.engines.gather import gather
+from workflows.engines.outcome import Outcome
+from workflows.tasks.suites import HOMEWORK, PROFILE
+
+
+def joined(*parts, by=""):
+    return st.tuples(*parts).map(lambda values: by.join(map(str, values)))
+
+
+def one_of(*values):
+    return st.sampled_from(values)
+
+
+def words(*pieces):
+    return st.lists(one_of(*pieces), max_size=3).map("".join)
+
+
+INTEGERS = st.one_of(
+    st.integers(-1, 4),
+    st.integers(-1, 4),
+    st.integers(-40, 1100),
+    one_of("+3", "007", "-0", 2**63 - 1, -(2**63), 2**63, "1.0", "", " 1", "1e3", "３"),
+)
+TIMES = st.one_of(
+    joined(one_of("20111230"), one_of("06", "07", "08", "09", "23"), one_of("0000", "5959")),
+    joined(one_of("00", "07", "08", "09", "24"), one_of("00", "59"), one_of("00", "59"), by=":"),
+    one_of("20120229080000", "20110229080000", "20111230085960", "2011123008", "7:00:00"),
+)
+UIDS = one_of("007", "7", "NULL", '"x"', "x^", "é", "～", "𠀀", "a", "a\x01", "a b", "")
+KEYWORDS = words(
+    "仙剑奇侠", "传", "电影", "赶集网", " ", "\x01", "　", '"', "\\", "www", ".", "A", "a"
+)
+CLICKS = joined(TIMES, UIDS, KEYWORDS, INTEGERS, INTEGERS, words("www", ".", "电影", "a"), by="\t")
+ADDRESSES = words("a-b", "@", "@QQ.com", "@qq.com", "@É.cn", "-", "7")
+LINES = {
+    "sogou": st.one_of(CLICKS, CLICKS, CLICKS, CLICKS.map(lambda line: f"{line}\t"), KEYWORDS),
+    "shopping": joined(one_of(1, 2, 3, "x"), ADDRESSES, one_of("tablet pc", ""), INTEGERS, by="-"),
+    "numbers": joined(one_of("", "", " ", "\t"), INTEGERS, one_of("", "", " ")),
+    "text": st.lists(
+        one_of("a", "A", "x^", " ", "\t", "\f", "\v", "\xa0", "　", "\x85", "𠀀", "～")
+    ).map("".join),
+}
+STARTS = one_of(*[b""] * 12, b"\xef\xbb\xbf", b"\xff", b"\n", b" \t\n")
+ENDS = one_of(b"\n", b"\n", b"\n", b"\r\n", b"\r")
+PARAMETERS = {
+    "keyword": one_of("仙剑奇侠传", "电影", "", ".", "a", "\\"),
+    "rank_below": st.integers(0, 4),
+    "order_above": st.integers(0, 3),
+    "from_hour": st.integers(0, 8),
+    "to_hour": st.integers(8, 24),
+    "top": st.integers(1, 4),
+}
+
+
+def files_of(dataset):
+    line = st.tuples(STARTS, LINES[dataset].map(str.encode), ENDS).map(b"".join)
+    file = st.tuples(st.lists(line, max_size=25).map(b"".join), st.booleans())
+    return st.lists(
+        file.map(lambda f: f[0].rstrip(b"\r\n") if f[1] else f[0]), min_size=1, max_size=3
+    )
+
+
+def run(dataset, jobs, files, split_bytes, reducers, memory):
+    """Results and rejected rows, with each of the runtime's budgets cut to `memory` bytes."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        for budget in (
+            "labjobs.runtime.blocks.BLOCK_BYTES",
+            "labjobs.runtime.mapping.BUFFER_BYTES",
+            "labjobs.runtime.partitions.GROUP_BYTES",
+            "workflows.engines.gather._MERGE_BYTES",
+            "workflows.engines.gather._LEAST_READ_BYTES",
+        ):
+            stack.enter_context(patch(budget, memory))
+        chosen = tuning(split_size=str(split_bytes), reducers=reducers)
+        stack.enter_context(patch("workflows.engines.local.tuning", lambda: chosen))
+        inputs = [
+            InputFile(str(at), str(folder / str(at)), (folder / str(at)).write_bytes(content))
+            for at, content in enumerate(files)
+        ]
+        scan = Scan(dataset, inputs, jobs)
+        outcome = Outcome(local.run(scan, folder, Progress()), scan)
+        results = {}
+        for job in jobs:
+            assert not outcome.error(job)
+            facts, result = outcome.job_facts(job), folder / f"{job.result_name()}.tsv"
+            gather(folder / job.result_name(), facts["key_types"], result)
+            results[job.result_name()] = result.read_bytes()
+            assert facts["rows_out"] == result.read_bytes().count(b"\n")
+        outcome.write_rejected(folder, folder / "rejected")
+        lines = (folder / "rejected").read_bytes().split(b"\n")[:-1]
+        assert len(lines) == outcome.rejected
+        return results, outcome.used, [tuple(map(int, line.split(b"\t")[:2])) for line in lines]
+
+
+def expect(dataset, jobs, files):
+    rows, rejected = reference.read(dataset, files)
+    results = {
+        job.result_name(): reference.results[job.result_name()](
+            rows, **{name: value for name, value in job.parameters().items() if name in PARAMETERS}
+        )
+        for job in jobs
+    }
+    return results, len(rows), rejected
+
+
+@pytest.mark.parametrize("dataset", LINES)
+@settings(max_examples=60)
+@given(data=st.data())
+def test_results_and_bad_rows_are_the_references(dataset, data):
+    jobs = [
+        job(
+            **{
+                name: data.draw(PARAMETERS[name])
+                for name in job().parameters()
+                if name in PARAMETERS
+            }
+        )
+        for job in (*HOMEWORK, *PROFILE)
+        if job.dataset().name == dataset
+    ]
+    files = data.draw(files_of(dataset))
+    cuts = data.draw(st.tuples(one_of(97, 400, 10**6), one_of(1, 3), one_of(150, 10**6)))
+    assert run(dataset, jobs, files, *cuts) == expect(dataset, jobs, files)
+
+
+def test_partitions_far_larger_than_memory_are_spilled_and_merged():
+    draw = random.Random(5)
+    lines = (
+        f"2011123008{at % 60:02}00\t{draw.choice(['hot', draw.randrange(900)])}\t"
+        f"仙剑奇侠传{draw.randrange(700)}\t"
+        f"{draw.choice([1001, draw.randrange(960, 1100)])}\t3\tu{at}\n"
+        for at in range(3000)
+    )
+    files = ["".join(lines).encode()]
+    jobs = [job() for job in (*HOMEWORK, *PROFILE) if job.dataset() is SOGOU]
+    assert run("sogou", jobs, files, 60_000, 2, 8000) == expect("sogou", jobs, files)
+
+
+def test_the_time_pattern_knows_the_calendar():
+    years = (0, 1, 4, 100, 400, 1900, 2000, 2011, 2012, 2100, 9999)
+    days = (f"{y:04}{m:02}{d:02}" for y in years for m in range(14) for d in range(33))
+    log = "".join(f"{day}235959\tu\tk\t1\t1\tu\n" for day in days).encode()
+    assert SOGOU.parse(log).rejected["number"].to_list() == [
+        number for _, number in reference.read("sogou", [log])[1]
+    ]

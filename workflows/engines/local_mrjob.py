@@ -1,0 +1,54 @@
+"""The embedded engine's way with an ordinary mrjob class: mrjob's own local runner."""
+
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from labjobs.line_by_line import LineByLine
+from workflows.errors import LabError
+
+_SHOWN_LINES = 25
+
+
+def run_over(job: LineByLine, parts: Path, stop: threading.Event) -> int:
+    """Replace the lines in the folder `parts` with the job's output, and count its lines."""
+    work = parts.with_name(f"_mrjob-{parts.name}")
+    work.mkdir()
+    lines = parts.rename(work / "input")
+    command = [
+        *(sys.executable, job.mrjob.mr_job_script(), *job.command_line()),
+        *("--runner=local", "--no-conf", "--no-bootstrap-mrjob", "--no-cat-output"),
+        *(f"--local-tmp-dir={work}", f"--output-dir={parts}", str(lines)),
+    ]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    with (work / "log").open("wb") as log:
+        process = psutil.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment
+        )
+        try:
+            while process.poll() is None and not stop.wait(0.05):
+                pass
+        finally:
+            _end(process)
+    if process.poll():
+        said = (work / "log").read_text("utf-8", "replace").strip().splitlines()
+        raise LabError(f"{type(job).__name__} failed:\n" + "\n".join(said[-_SHOWN_LINES:]))
+    return sum(map(_count_lines, parts.glob("part-*")))
+
+
+def _end(process: psutil.Popen) -> None:
+    if process.poll() is None:
+        for each in [process, *process.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
+        process.communicate()
+
+
+def _count_lines(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
