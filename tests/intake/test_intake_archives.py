@@ -55,7 +55,7 @@ def test_an_archive_may_mix_forms(pack):
     }
     assert members(pack(files), SOGOU, name="logs") == {
         "logs/日志/a.txt": LOG,
-        "logs/b.txt": "\ufeff".encode() + LOG,
+        "logs/b.txt": LOG,
         "logs/c.gz": b"00:00:01\t07\tk\t1\t2\tu\n",
     }
 

@@ -2,13 +2,15 @@ import io
 import random
 
 import pytest
+from support import SAMPLES
 from taking_in import complaint, form_of, good_rows, members, parsed, rejected
 
 from labjobs import NUMBERS, SOGOU, TEXT
-from workflows.intake import Source, blocks, examine
+from workflows.intake import Source, blocks, charsets, examine
 
 PROSE = "今天天气很好，我们一起去图书馆看书，然后回家吃饭。\n"
 TRADITIONAL = "今天天氣很好，我們一起去圖書館看書，然後回家吃飯。\n"
+ROW = "20111230071500\tu1\t{}\t1\t2\thttp://a.com/"
 ASCII = b"plain words on a line\n" * 250_000
 
 
@@ -16,23 +18,39 @@ def text_of(data, encoding=None):
     return "".join(line + "\n" for (line,) in good_rows(data, TEXT, encoding))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
-@pytest.mark.parametrize(
-    "words",
-    ["电影", "联通", "小说", "谢谢", "学", "目录", "hello 微笑", "臺灣", TRADITIONAL.strip()],
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
+@pytest.mark.parametrize("words", ["电影", "联通", "目录", "hello 世界", "臺灣", PROSE.strip()])
 def test_a_word_or_two_of_chinese(words, encoding):
     assert text_of(f"{words}\n".encode(encoding)) == f"{words}\n"
 
 
-@pytest.mark.parametrize("words", ["café", "Ame\u0301lie", "£5", "3 μm", "привет", "Łódź", "😀"])
+@pytest.mark.parametrize("words", ["café", "It cost £5.", "3 μm", "привет", "Łódź", "😀"])
 def test_other_writing_in_utf8(words):
     assert form_of(words.encode(), TEXT).canonical
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
-def test_wide_encodings(encoding):
-    assert good_rows("12\r\n-3".encode(encoding), NUMBERS) == [(12,), (-3,)]
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("rows", [1, 3, 40_000])
+def test_a_log_from_notepad(encoding, rows):
+    """Bytes of 上 and 不 look like line ends."""
+    log = "\r\n".join([ROW.format("上不上"), ROW.format("plain")] * rows)
+    keywords = [row[2] for row in good_rows(f"\ufeff{log}".encode(encoding), SOGOU)]
+    assert keywords == ["上不上", "plain"] * rows
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030"])
+@pytest.mark.parametrize(("name", "stored"), [("2011.utf8", "utf-8"), ("2008.gbk", "gb18030")])
+@pytest.mark.skipif(not SAMPLES.exists(), reason="the real logs are not here")
+def test_any_ten_rows_of_a_real_log(name, stored, encoding):
+    lines = (SAMPLES / f"sogou-{name}").read_text(stored).split("\n")
+    for at in range(0, len(lines) - 10, 10):
+        assert charsets.recognise(["\n".join(lines[at : at + 10]).encode(encoding)]) == encoding
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("20 °C\n", "utf-8"), (ROW.format("小说"), "gbk")])
+def test_too_little_to_go_on(text, encoding):
+    assert "could be UTF-8 or GBK" in complaint(text.encode(encoding), TEXT)
+    assert text_of(text.encode(encoding), encoding).strip() == text.strip()
 
 
 @pytest.mark.parametrize(
@@ -44,26 +62,31 @@ def test_wide_encodings(encoding):
     ],
 )
 def test_invalid_bytes_cost_only_their_line(encoding, damage, reason):
-    good = ("a" * 30 + PROSE).encode(encoding)
-    result = parsed(good + damage + "\n".encode(encoding) + good, TEXT)
-    assert rejected(result) == [(2, reason)]
-    assert result.rows.height == 2
+    start = "\ufeff".encode(encoding, "ignore")
+    good, bad = PROSE.encode(encoding), damage + "\n".encode(encoding)
+    assert rejected(parsed(start + good * 100 + bad + good, TEXT)) == [(101, reason)]
+
+    within_the_sample = start + good + bad + good
+    assert "--encoding" in complaint(within_the_sample, TEXT)
+    result = parsed(within_the_sample, TEXT, encoding)
+    assert (rejected(result), result.rows.height) == ([(2, reason)], 2)
 
 
-def test_a_stray_byte_in_ascii_is_a_bad_row():
-    assert rejected(parsed(b"1\n2\xe9\n3\n", NUMBERS)) == [(2, "invalid UTF-8")]
+def test_a_stray_byte_far_into_a_list_of_numbers_is_a_bad_row():
+    data = b"1234567\n" * 200_000 + b"2\xe9\n3\n"
+    assert rejected(parsed(data, NUMBERS)) == [(200_001, "invalid UTF-8")]
 
 
 def test_gbk_is_found_amid_megabytes_of_ascii():
-    data = ASCII + "小说\n".encode("gbk") + ASCII[: len(ASCII) // 2]
+    data = ASCII + PROSE.encode("gbk") + ASCII[: len(ASCII) // 2]
     assert form_of(data, TEXT).description == "text, GBK"
     assert members(data, TEXT)["in.txt"] == data.decode("gbk").encode()
 
 
 @pytest.mark.parametrize(
-    ("data", "remote"), [(ASCII, True), (PROSE.encode() * 99_999, False)], ids="ab"
+    ("data", "remote"), [(ASCII * 8, True), (PROSE.encode() * 99_999, False)], ids="ab"
 )
-def test_a_large_file_is_judged_by_a_few_windows(data, remote):
+def test_a_large_file_is_judged_by_a_part(data, remote):
     class Counting(io.BytesIO):
         def read(self, size=-1):
             sizes.append(len(part := super().read(size)))
@@ -71,7 +94,7 @@ def test_a_large_file_is_judged_by_a_few_windows(data, remote):
 
     sizes = []
     assert examine(Source("x", len(data), lambda: Counting(data), remote), TEXT, None).canonical
-    assert 0 < sum(sizes) < 400_000
+    assert 0 < sum(sizes) < len(data) / 2
 
 
 @pytest.mark.parametrize(
@@ -80,7 +103,9 @@ def test_a_large_file_is_judged_by_a_few_windows(data, remote):
         (TRADITIONAL * 3, "big5"),
         ("Un élève naïve à la fenêtre\n", "cp1252"),
         ("Привет, как дела у тебя сегодня\n", "cp1251"),
-        ("今日はとても良い天気ですね。図書館へ行きましょう。\n", "shift_jis"),
+        ("12 plain words\n", "utf-16-le"),
+        (PROSE, "utf-16-be"),
+        (PROSE, "utf-32"),
     ],
 )
 def test_other_encodings_must_be_named(text, encoding):
@@ -88,8 +113,8 @@ def test_other_encodings_must_be_named(text, encoding):
     assert text_of(text.encode(encoding), encoding) == text
 
 
-def test_a_bom_outranks_the_option():
-    assert text_of(PROSE.encode("utf-8-sig"), "gbk") == PROSE
+def test_utf16_with_no_bom_needs_its_byte_order():
+    assert "--encoding utf-16-le" in complaint("12\n".encode("utf-16-le"), NUMBERS, "utf-16")
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "base64"])

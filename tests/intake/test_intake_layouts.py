@@ -92,7 +92,7 @@ def test_forms_of_the_2011_log(form, encoding):
     assert good_rows(FORMS_2011[form].encode(encoding), SOGOU) == CLICKS
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
 @pytest.mark.parametrize("form", FORMS_2008)
 def test_forms_of_the_2008_log(form, encoding):
     assert good_rows(FORMS_2008[form].encode(encoding), SOGOU) == OLD_CLICKS
@@ -163,7 +163,7 @@ def test_real_logs(year, rows):
         (b"", SOGOU),
         (b"\r\n\xef\xbb\xbf\n", NUMBERS),
         (b"\xef\xbb\xbf" + LOG.replace(b"\n", b"\r\n") + b"\r\xef\xbb\xbf" + LOG.rstrip(), SOGOU),
-        (b"\xff\xfe bad\n" + LOG, SOGOU),
+        (LOG * 100 + b"\xff\xfe bad\n", SOGOU),
         (b"bad\n" * 100 + LOG, SOGOU),
         (ROW.replace("电影", "[电影]").encode(), SOGOU),
         (ROW.replace("电影", '"a""b"').encode(), SOGOU),

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from typing import IO, Any, BinaryIO, Self
 
 from workflows.errors import LabError
+from workflows.intake import charsets
 from workflows.intake.locations import is_data_name
 
 # An archive may grow to FREE_BYTES plus MAX_RATIO times the bytes read of it. Logs grow under 10.
@@ -117,10 +118,8 @@ class Archive:
         self._entries += 1
         if self._entries > MAX_FILES:
             raise self._refusal(f"holds more than the limit of {MAX_FILES:,} files")
-        try:
-            path = raw.decode()
-        except UnicodeDecodeError:
-            path = raw.decode("gb18030", "backslashreplace")
+        encoding = next(iter(charsets.candidates(raw)), charsets.UTF8)
+        path = raw.decode(encoding, "backslashreplace")
         parts = [part for part in re.split(r"[/\\]", path) if part not in ("", ".", "..")]
         return "/".join(parts) if all(map(is_data_name, parts)) else None
 

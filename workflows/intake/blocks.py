@@ -18,12 +18,11 @@ def utf8_blocks(chunks: Iterator[bytes], encoding: str | None, limit: int) -> It
     if encoding is None:
         chunks = _line_blocks(chunks, limit)
         for block in chunks:
-            ahead = [block] if block.isascii() else [block, *islice(chunks, 1)]
-            encoding = charsets.recognise(b"".join(ahead))
-            if encoding:
-                yield from utf8_blocks(chain(ahead, chunks), encoding, limit)
+            if block.isascii():
+                yield block
             else:
-                yield from ahead
+                ahead = [block, *islice(chunks, 1)]
+                yield from utf8_blocks(chain(ahead, chunks), charsets.recognise(ahead), limit)
         return
     mark = REFUSED_MARK + f"invalid {charsets.title(encoding)}\t".encode()
     for block in _line_blocks(charsets.to_utf8(chunks, encoding), limit):

@@ -1,12 +1,11 @@
 """Tell which form a file has, and convert it to the canonical one."""
 
 import io
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, NamedTuple
 
 from labjobs.datasets.base import DataSet
@@ -21,16 +20,12 @@ from workflows.intake.recognition import recognise_layout
 from workflows.intake.source import CHUNK_BYTES, Source, Unfit, read_windows, whole_lines
 
 _NOT_TEXT = {
-    (b"%PDF-",): "a PDF document. Save it as plain text",
-    (
-        b"\xd0\xcf\x11\xe0",
-    ): "an office document, such as .xls or .doc. Save it as CSV or plain text",
-    (b"{\\rtf",): "an RTF document. Save it as plain text",
+    (b"%PDF-", b"{\\rtf"): "a PDF or RTF document. Save it as plain text",
+    (b"\xd0\xcf\x11\xe0",): "an office document, such as .xls. Save it as CSV or plain text",
     (b"Rar!\x1a", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd"): "a RAR, 7z or zstd file. Unpack it first",
-    (b"\x89PNG", b"\xff\xd8\xff", b"\x7fELF"): "a binary file. Give a text file",
 }
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
-_HOLE = re.compile(rb"\0{16,}")  # what a crash leaves in a log: one bad row
+_REMOTE_CHUNKS = 16  # read in search of lines that are not ASCII
 
 
 @dataclass(frozen=True)
@@ -53,71 +48,53 @@ class Member(NamedTuple):
 
 
 def examine(source: Source, dataset: DataSet, encoding: str | None) -> Form:
-    """Judge a file by a few windows. Only a local one that seems all ASCII is read through."""
+    """Judge a file by a few windows, and by its first lines that are not ASCII."""
     with _naming(source.name), source.open() as file:
-        given = charsets.named(encoding) if encoding else None
         windows = read_windows(file, source.size)
         if kind := packing(windows[0]):
             next(Archive(source.name, file).files())  # refuses a workbook, for one
             return Form(f"{kind} file", packed=True)
-        found = _encoding(windows, given)
-        if (
-            found is None
-            and len(windows) > 1
-            and not source.remote
-            and str in dataset.columns.values()
-        ):
-            file.seek(0)
-            found = _encoding_further_on(file)
-        return _form(windows, found, dataset)
+        file.seek(0)
+        chunks = _chunks(file, dataset)
+        if str not in dataset.columns.values():  # only a header can be other than ASCII
+            chunks = islice(chunks, 1)
+        elif source.remote:
+            chunks = islice(chunks, _REMOTE_CHUNKS)
+        return _form(windows, chunks, dataset, encoding)
 
 
 def convert(source: Source, form: Form, dataset: DataSet, encoding: str | None) -> Iterator[Member]:
     """Each data file in the source, with one canonical line for each of its lines."""
     with _naming(source.name), source.open() as file:
         if not form.packed:
-            chunks = _canonical(source.name, _chunks(file), form, dataset)
+            chunks = _canonical(source.name, _chunks(file, dataset), form, dataset)
             yield Member(source.name, form.description, chunks)
             return
-        given = charsets.named(encoding) if encoding else None
         for name, stream in Archive(source.name, file).files():
             with _naming(name):
-                head = stream.read(CHUNK_BYTES)
-                windows = read_windows(io.BytesIO(head), len(head))
-                inner = _form(windows, _encoding(windows, given), dataset)
-            chunks = _canonical(name, chain([head], _chunks(stream)), inner, dataset)
+                rest = _chunks(stream, dataset)
+                head = next(rest, b"")
+                inner = _form(read_windows(io.BytesIO(head), len(head)), [head], dataset, encoding)
+            chunks = _canonical(name, chain([head], rest), inner, dataset)
             yield Member(name, f"{inner.description}, in a {form.description}", chunks)
 
 
-def _encoding(windows: list[bytes], given: str | None) -> str | None:
-    head = windows[0]
+def _form(
+    windows: list[bytes], chunks: Iterable[bytes], dataset: DataSet, given: str | None
+) -> Form:
     for signatures, complaint in _NOT_TEXT.items():
-        if head.startswith(signatures):
+        if windows[0].startswith(signatures):
             raise Unfit(f"is {complaint}.")
-    if declared := charsets.declared(head, given):
-        head = b"".join(charsets.to_utf8(iter([head]), declared))
-    if _controls(head) > max(4, len(head) // 20):
-        rest = _HOLE.sub(b"", head)
-        if 2 * len(rest) < len(head) or _controls(rest) > max(4, len(rest) // 20):
-            raise Unfit("is a binary file. Give a text file, or name its --encoding if it is one.")
-    return declared or charsets.recognise(whole_lines(windows))
-
-
-def _controls(text: bytes) -> int:
-    return len(text) - len(text.translate(None, _CONTROLS))
-
-
-def _encoding_further_on(file: IO[bytes]) -> str | None:
-    for chunk in _chunks(file):
-        if not chunk.isascii() and (found := charsets.recognise(chunk + file.read(CHUNK_BYTES))):
-            return found
-    return None
-
-
-def _form(windows: list[bytes], encoding: str | None, dataset: DataSet) -> Form:
+    encoding = charsets.named(given) if given else charsets.recognise(chunks)
+    decoded = list(islice(charsets.to_utf8(windows, encoding or charsets.UTF8), len(windows)))
+    head = decoded[0]
+    if len(head) - len(head.translate(None, _CONTROLS)) > max(4, len(head) // 20):
+        raise Unfit(
+            "is a binary file, or UTF-16 with no BOM. Give a text file, or name its encoding, as "
+            "in --encoding utf-16-le."
+        )
     layout, description = None, "text"
     if not isinstance(dataset, Text):
-        decoded = [b"".join(charsets.to_utf8(iter([one]), encoding or "utf-8")) for one in windows]
         layout, description = recognise_layout(whole_lines(decoded), kind_of(dataset))
     if encoding:
         description += f", {charsets.title(encoding)}"
@@ -132,8 +109,10 @@ def _canonical(name: str, chunks: Iterator[bytes], form: Form, dataset: DataSet)
         yield from blocks
 
 
-def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(stream.read, CHUNK_BYTES), b"")
+def _chunks(stream: IO[bytes], dataset: DataSet) -> Iterator[bytes]:
+    """Each is read on to the end of its line, so that no sample ends within a character."""
+    while chunk := stream.read(CHUNK_BYTES):
+        yield chunk + stream.readline(dataset.max_line_bytes)
 
 
 @contextmanager

@@ -49,11 +49,6 @@ class Quoted(Plain):
         return f'("[^"]*(?:""[^"]*)*"|[^"{self._escaped}][^{self._escaped}]*|)'
 
     def split(self, line: str) -> list[str]:
-        if '"' not in line:
-            return super().split(line)
-        inner = line[1:-1].split(f'"{self.separator}"')
-        if line[0] == line[-1] == '"' and line.count('"') == 2 * len(inner):
-            return inner  # every cell is quoted and none holds a quote
         cells = re.findall(self._cell + self._escaped, line + self.separator)
         if self.separator.join(cells) != line:
             return []

@@ -18,6 +18,7 @@ from workflows.storage.folder import STATE
 from workflows.tasks import catalogue
 from workflows.tasks.base import LabTask
 from workflows.tasks.options import shared
+from workflows.terminal import say
 
 _BYTES_IN_A_ROW = {"sogou": 114, "shopping": 45, "numbers": 11, "text": 6}  # roughly
 
@@ -136,6 +137,7 @@ class Intake(DataTask):
                 files += sorted(members, key=lambda file: os.fsencode(file.name))
             if converted:
                 progress.show(f"convert {self.dataset}", 1, 1)
+            say(f"{self.dataset} is read as: {'; '.join(sorted({file.form for file in files}))}")
             record = self.new_record(facts={"files": files})
             self.folder.publish(self.record_name, record, converted)
 
