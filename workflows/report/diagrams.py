@@ -1,0 +1,107 @@
+"""What the task graph, the timeline and the picture of the splits show."""
+
+import math
+from typing import Any, NamedTuple
+
+_MOST_FILES = 8
+_MOST_PIECES = 48  # of one file, beyond which they could not be told apart
+
+
+class Lane(NamedTuple):
+    """One data set's way through the task graph."""
+
+    dataset: str
+    tasks: list[str]
+    jobs: list[str]
+
+
+class Span(NamedTuple):
+    task: str
+    datasets: list[str]
+    jobs: list[str]
+    seconds: float
+    left: float  # these two are shares of the axis
+    width: float
+
+
+class Run(NamedTuple):
+    is_present: bool
+    started: float
+    seconds: float
+    spans: list[Span]
+
+
+class Piece(NamedTuple):
+    number: int
+    length: int
+    left: float  # these two are shares of the longest file
+    width: float
+
+
+class SplitFile(NamedTuple):
+    name: str
+    length: int
+    blocks: list[Piece]  # either is empty if there are too many to draw
+    splits: list[Piece]
+
+
+def lanes(manifest: dict[str, Any]) -> list[Lane]:
+    found: dict[str, Lane] = {}
+    for job in manifest["jobs"]:
+        name = job["dataset"]
+        tasks = [task["task"] for task in manifest["tasks"] if task["dataset"] == name]
+        found.setdefault(name, Lane(name, [*tasks, "MapReduce"], [])).jobs.append(job["name"])
+    return list(found.values())
+
+
+def timeline(manifest: dict[str, Any]) -> list[Run]:
+    """Each run whose work is in use, latest first, from its own start but all to one scale."""
+    runs: dict[str, dict[tuple[float, float, str], list[dict[str, Any]]]] = {}
+    for work in sorted(manifest["tasks"] + manifest["jobs"], key=lambda work: work["started"]):
+        when = work["started"], work["finished"], work.get("task", "MapReduce")
+        runs.setdefault(work["run"], {}).setdefault(when, []).append(work)
+    extents = {
+        run: (min(spans)[0], max(finished for _, finished, _ in spans))
+        for run, spans in runs.items()
+    }
+    axis = max((end - start for start, end in extents.values()), default=0) or 1
+    drawn = []
+    for run, (start, end) in extents.items():
+        spans = [
+            Span(
+                task,
+                datasets=list(dict.fromkeys(work["dataset"] for work in shared)),
+                jobs=[work["name"] for work in shared if "name" in work],
+                seconds=finished - started,
+                left=(started - start) / axis,
+                width=(finished - started) / axis,
+            )
+            for (started, finished, task), shared in runs[run].items()
+        ]
+        drawn.append(Run(run == manifest["run"], start, end - start, spans))
+    return drawn[::-1]
+
+
+def splits(facts: dict[str, Any], files: list[dict[str, Any]]) -> list[SplitFile]:
+    """The first files, each cut into HDFS blocks and into splits numbered by their map task."""
+    shown = files[:_MOST_FILES]
+    longest = max((file["bytes"] for file in shown), default=0) or 1
+    block = facts["block_bytes"]
+
+    def pieces(cuts: list[tuple[int, int, int]]) -> list[Piece]:
+        drawn = cuts if len(cuts) <= _MOST_PIECES else []
+        return [Piece(n, end - at, at / longest, (end - at) / longest) for n, at, end in drawn]
+
+    pictures = []
+    for index, file in enumerate(shown):
+        length = file["bytes"]
+        count = min(math.ceil(length / block), _MOST_PIECES + 1)
+        blocks = [(n + 1, n * block, min((n + 1) * block, length)) for n in range(count)]
+        own = [
+            (number, start, end)
+            for number, read in enumerate(facts["maps"], 1)
+            for of_file, start, end in read
+            if of_file == index
+        ]
+        pictures.append(SplitFile(file["name"], length, pieces(blocks), pieces(own)))
+    return pictures
