@@ -38,7 +38,7 @@ def purchase(line):
     address, item, millis = rest.rsplit("-", 2)
     if "@" not in address:
         raise ValueError("no domain")
-    return Purchase(integer(number), address, item, integer(millis))
+    return Purchase(integer(number.strip(" \t")), address, item, integer(millis.strip(" \t")))
 
 
 PARSERS = {

@@ -84,6 +84,7 @@ def run(dataset, jobs, files, split_bytes, reducers, memory):
         for budget in (
             "labjobs.runtime.blocks.BLOCK_BYTES",
             "labjobs.runtime.mapping.BUFFER_BYTES",
+            "labjobs.runtime.mapping.FEED_BYTES",
             "labjobs.runtime.partitions.GROUP_BYTES",
             "workflows.engines.gather._MERGE_BYTES",
             "workflows.engines.gather._LEAST_READ_BYTES",

@@ -24,6 +24,7 @@ class DataSet:
 
     separator = "\t"
     max_line_bytes = 8 << 20
+    pads_integers = False  # whether spaces and tabs may stand around one
 
     def __init__(self, name: str, columns: Mapping[str, type]) -> None:
         if not re.fullmatch("[a-z][a-z0-9_]*", name):
@@ -39,9 +40,11 @@ class DataSet:
 
     def fields(self, line: pl.Expr) -> pl.Expr:
         """A struct of a line's fields as text; the last is null if there are too few or many."""
-        parts = line.str.split(self.separator)
-        whole = pl.when(parts.list.len() == len(self.columns)).then(parts)
-        return pl.struct(whole.list.get(at).alias(name) for at, name in enumerate(self.columns))
+        *names, last = self.columns
+        parts = line.str.splitn(self.separator, len(self.columns))
+        is_whole = ~pl.field(last).str.contains(self.separator, literal=True)
+        named = parts.struct.rename_fields([*names, last])
+        return named.struct.with_fields(pl.when(is_whole).then(pl.field(last)))
 
     def faults(self) -> dict[str, pl.Expr]:
         """Each reason to reject a row, with its test on typed fields. The first to hold counts."""
@@ -50,6 +53,10 @@ class DataSet:
             for name, kind in self.columns.items()
             if kind is not str
         }
+
+    def signs_of_faults(self) -> list[pl.Expr]:
+        """Tests of which some value is true if any row has a fault. They need not say which."""
+        return list(self.faults().values())
 
     def slices(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
         """The frames in which a block's rows are handed to a job."""
@@ -71,7 +78,7 @@ class DataSet:
     def _suspect(self) -> pl.Expr:
         """Whether any row may be bad, blank, short of a field, or behind a BOM."""
         first, last = self.schema.names()[0], self.schema.names()[-1]
-        signs = list(self.faults().values())
+        signs = self.signs_of_faults()
         if self.columns[first] is str:
             signs.append(pl.col(first).str.starts_with(BOM))
         if self.columns[last] is str:
@@ -82,13 +89,15 @@ class DataSet:
         """The CSV reader is twice as fast as splitting lines, but cannot say which row is bad."""
         if block.startswith((*_COMPRESSED_STARTS, b"\n")):
             return None
-        try:
+        try:  # the reader's own integers are the quickest, but may follow spaces
             fields = pl.read_csv(
                 block,
                 has_header=False,
                 separator=self.separator,
                 quote_char=None,
-                schema=dict.fromkeys(self.columns, pl.String),
+                schema=self.schema
+                if self.pads_integers
+                else dict.fromkeys(self.columns, pl.String),
                 empty_string_is_null=False,
             )
         except pl.exceptions.PolarsError:
@@ -100,8 +109,11 @@ class DataSet:
         numbered = numbered_lines(block)
         is_blank = pl.col("line").str.strip_chars_start(BLANK) == ""
         lines = numbered.filter(~is_blank | pl.col("reason").is_not_null())
-        fields = lines.select(self.fields(pl.col("line")).struct.unnest())
-        rows = fields.select(self._typed)
+        fields = (
+            lines.lazy().select(self.fields(pl.col("line"))).collect().to_series().struct.unnest()
+        )
+        padded = [name for name, kind in self.columns.items() if kind is int and self.pads_integers]
+        rows = fields.with_columns(pl.col(padded).str.strip_chars(" \t")).select(self._typed)
         faults = {"wrong number of fields": pl.lit(fields[:, -1].is_null()), **self.faults()}
         found = [pl.when(test).then(pl.lit(reason)) for reason, test in faults.items()]
         reasons = rows.select(reason=pl.coalesce(pl.lit(lines["reason"]), *found))["reason"]

@@ -6,8 +6,10 @@ from labjobs.datasets.base import DataSet
 
 
 class Numbers(DataSet):
+    pads_integers = True
+
     def fields(self, line: pl.Expr) -> pl.Expr:
-        return pl.struct(number=line.str.strip_chars(" \t"))
+        return pl.struct(number=line)
 
 
 NUMBERS = Numbers("numbers", {"number": int})

@@ -7,14 +7,14 @@ from labjobs.datasets.base import DataSet
 
 class ShoppingLog(DataSet):
     separator = "-"
+    pads_integers = True
 
     def fields(self, line: pl.Expr) -> pl.Expr:
         parts = line.str.split("-")
-        parts = pl.when(parts.list.len() >= 4).then(parts)
-        first, item, millis = (parts.list.get(at) for at in (0, -2, -1))
-        around = first.str.len_chars() + item.str.len_chars() + millis.str.len_chars() + 3
-        email = line.str.slice(first.str.len_chars() + 1, line.str.len_chars() - around)
-        return pl.struct(id=first, email=email, item=item, millis=millis)
+        id_, item, millis = (parts.list.get(at, null_on_oob=True) for at in (0, -2, -1))
+        email = line.str.strip_prefix(id_ + "-").str.strip_suffix(pl.format("-{}-{}", item, millis))
+        is_whole = parts.list.len() >= 4
+        return pl.struct(id=id_, email=email, item=item, millis=pl.when(is_whole).then(millis))
 
     def faults(self) -> dict[str, pl.Expr]:
         no_domain = ~pl.col("email").str.contains("@", literal=True)

@@ -24,6 +24,11 @@ class SogouLog(DataSet):
             **super().faults(),
         }
 
+    def signs_of_faults(self) -> list[pl.Expr]:
+        """Many clicks share a second, so each distinct time is tested once."""
+        _, *others = self.faults().values()
+        return [~pl.col("time").unique().str.contains(_TIME), *others]
+
 
 SOGOU = SogouLog(
     "sogou", {"time": str, "uid": str, "keyword": str, "rank": int, "order": int, "url": str}

@@ -16,6 +16,9 @@ class EmailDomains(Count):
     key = "domain"
 
     def map(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        spellings = rows.select(host=pl.col("email").str.split("@").list.last(), count=ONE)
-        counted = spellings.group_by("host").sum()  # so that few rows are left to lower-case
-        return counted.select(domain="@" + pl.col("host").str.to_lowercase(), count="count")
+        """There are few endings, so rows are counted first and tidied afterwards."""
+        email = pl.col("email")
+        endings = rows.group_by(email.str.slice(email.str.find("@", literal=True))).len()
+        return endings.select(
+            domain=email.str.extract("(@[^@]*)$").str.to_lowercase(), count=ONE * pl.col("len")
+        )

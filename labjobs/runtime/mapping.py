@@ -1,36 +1,39 @@
 """The map side: one scan of some splits feeds every job on their data set."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import polars as pl
 
+from labjobs.datasets.base import DataSet
 from labjobs.job import Job, Sort
 from labjobs.runtime import ranges
 from labjobs.runtime.blocks import LineTooLong
-from labjobs.runtime.partitions import by_hash
+from labjobs.runtime.partitions import by_hash, joined
 from labjobs.runtime.plan import Channels, Piece, Plan, Split, TaskReport
-from labjobs.runtime.task import Step, Task, as_text
+from labjobs.runtime.task import Step, Task, write_lines
 
+FEED_BYTES = 2 << 20  # small files are mapped together
 BUFFER_BYTES = 8 << 20
 # A few matching rows can keep their whole block's strings alive, so blocks are counted too.
 BUFFER_BLOCKS = 8
+
+Read = Callable[[Split, int], Iterable[bytes]]  # blocks of a split, given the longest line allowed
 
 
 class Mapper(Step):
     """A map-only job: its rows go straight to the task's part file."""
 
     def feed(self, rows: pl.DataFrame) -> None:
-        pairs = self.run(self.checked_map, rows)
+        pairs = self.run(self.job.map, rows, "in-memory")  # the quicker to start, for one block
         if pairs is not None:
             self.report.pairs += pairs.height
-            self.take(pairs)
+            self.report.error = self.mistake_in(pairs)
+            if not self.report.error:
+                self.take(pairs)
 
-    def checked_map(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        pairs = self.job.map(rows)
-        pairs.select(
-            self.job.key_columns()
-        ).collect_schema()  # a missing key is the job's own fault
-        return pairs
+    def mistake_in(self, pairs: pl.DataFrame) -> str:
+        missing = [key for key in self.job.key_columns() if key not in pairs]
+        return f"map returns {pairs.columns}, without the key {missing}" if missing else ""
 
     def take(self, pairs: pl.DataFrame) -> None:
         self.write(self.task.name, pairs)
@@ -46,6 +49,7 @@ class ShufflingMapper(Mapper):
         super().__init__(task, job)
         self.buffer: list[pl.DataFrame] = []
         self.flushes = 0
+        self.kept_by_combiner = 0.0
 
     def take(self, pairs: pl.DataFrame) -> None:
         self.buffer.append(pairs)
@@ -57,14 +61,14 @@ class ShufflingMapper(Mapper):
         if not self.buffer:
             return
         frames, self.buffer = self.buffer, []
-        pairs = pl.concat(frames, how="vertical_relaxed")
+        pairs = joined(frames)
         order = f"{self.task.name}-{self.flushes:06}"
         self.flushes += 1
         for partition, share in self.partition(pairs):
             self.task.channels.shuffle(Piece(self.number, partition, order), share)
 
     def partition(self, pairs: pl.DataFrame) -> Iterable[tuple[int, pl.DataFrame]]:
-        combined = self.run(self.job.combine, pairs) if pairs.height else pairs
+        combined = self.combine(pairs)
         if combined is None:
             return []
         # Even an empty frame is sent: a job's reducer says what its empty result looks like.
@@ -72,18 +76,27 @@ class ShufflingMapper(Mapper):
             return [(0, combined)]
         return by_hash(combined, self.job.key_columns(), self.task.plan.partitions)
 
+    def combine(self, pairs: pl.DataFrame) -> pl.DataFrame | None:
+        """Where keys seldom repeat, combining costs more than it saves, and is seldom tried."""
+        is_worthwhile = self.kept_by_combiner < 0.5 or self.flushes % 16 == 0
+        if not (pairs.height and self.job.defines("combine") and is_worthwhile):
+            return pairs
+        combined = self.run(self.job.combine, pairs)
+        if combined is not None and pairs.height > 1000:
+            self.kept_by_combiner = combined.height / pairs.height
+        return combined
+
 
 class SortingMapper(ShufflingMapper):
     """Rows of a range that holds one key are in order already, and so skip the shuffle."""
 
     job: Sort
 
-    def checked_map(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        pairs = self.job.map(rows)
-        key = pairs.select(self.job.key).collect(engine="in-memory").to_series()
-        if not key.dtype.is_integer() or key.cast(pl.Int64).has_nulls():
-            raise TypeError(f"the key of a Sort must be integers with no nulls, not {key.dtype}")
-        return pairs
+    def mistake_in(self, pairs: pl.DataFrame) -> str:
+        key = pairs.get_column(self.job.key, default=None)
+        if key is None or not key.dtype.is_integer() or key.cast(int, strict=False).has_nulls():
+            return f"map must return the key {self.job.key!r} as 64-bit integers, with no nulls"
+        return ""
 
     def take(self, pairs: pl.DataFrame) -> None:
         mixed = []
@@ -105,42 +118,48 @@ def mapper_for(task: Task, job: Job) -> Mapper:
     return ShufflingMapper(task, job) if job.defines("reduce") else Mapper(task, job)
 
 
-def run_map_task(
-    plan: Plan,
-    splits: Sequence[Split],
-    read: Callable[[Split, int], Iterable[bytes]],
-    channels: Channels,
-) -> TaskReport:
-    """Scan splits that follow one another in one data set. `read` also gets the line limit."""
+def run_map_task(plan: Plan, splits: Sequence[Split], read: Read, channels: Channels) -> TaskReport:
+    """Scan splits that follow one another in one data set."""
     dataset = plan.dataset(splits[0].dataset)
     with Task(splits[0].name, plan, channels) as task:
-        report = task.report
         mappers = [mapper_for(task, job) for job in plan.readers_of(dataset)]
-        for split in splits:
-            lines = 0
-            try:
-                for block in read(split, dataset.max_line_bytes):
-                    rows, rejected, block_lines = dataset.parse(block)
-                    if rejected.height:
-                        placed = rejected.with_columns(pl.col("number").cast(int) + lines)
-                        task.file(rejected_path(split)).write(as_text(placed))
-                    for frame in dataset.slices(rows):
-                        for mapper in mappers:
-                            mapper.feed(frame)
-                    lines += block_lines
-                    report.used += rows.height
-                    report.rejected += rejected.height
-            except LineTooLong as error:
-                report.refusal = str(error)
-            report.splits.append(split)
-            report.lines.append(lines)
-            if report.refusal:
-                break
+        try:
+            for rows in _good_rows(task, dataset, splits, read):
+                for frame in dataset.slices(rows):
+                    for mapper in mappers:
+                        mapper.feed(frame)
+        except LineTooLong as error:
+            task.report.refusal = str(error)
         for mapper in mappers:
-            if not report.used:  # so that an empty input still gives results
-                mapper.feed(dataset.schema.to_frame())
             mapper.flush()
-    return report
+    return task.report
+
+
+def _good_rows(
+    task: Task, dataset: DataSet, splits: Sequence[Split], read: Read
+) -> Iterator[pl.DataFrame]:
+    """At least one frame, since an empty input has results too. Bad rows are written aside."""
+    report = task.report
+    gathered, size = [dataset.schema.to_frame()], 0
+    for split in splits:
+        report.splits.append(split)
+        report.lines.append(0)
+        for block in read(split, dataset.max_line_bytes):
+            rows, rejected, lines = dataset.parse(block)
+            if rejected.height:
+                placed = rejected.with_columns(pl.col("number").cast(int) + report.lines[-1])
+                write_lines(placed, task.file(rejected_path(split)))
+            report.lines[-1] += lines
+            report.used += rows.height
+            report.rejected += rejected.height
+            gathered.append(rows)
+            size += len(block)
+            if size >= FEED_BYTES:
+                yield pl.concat(gathered)
+                gathered, size = [], 0
+        task.close_files(rejected_path(split))
+    if gathered:
+        yield pl.concat(gathered)
 
 
 def rejected_path(split: Split) -> str:

@@ -29,7 +29,7 @@ class Reducer(Step):
             if self.is_asked_for:
                 self.write(f"{self.task.name}-{batch:04}", rows)
                 self.report.key_types = [_kind(rows.schema[key]) for key in self.job.key_columns()]
-                self.task.close()
+                self.task.close_files()
             for follower in followers:
                 follower.feed(rows)
         for follower in followers:
@@ -70,7 +70,7 @@ class SortingReducer(Step):
         for number, frames in shares:
             for rows in in_key_order(frames, key, ranges.bounds(number), descending, scratch):
                 self.write(ranges.place(number, descending), rows)
-            self.task.close()
+            self.task.close_files()
 
 
 def run_reduce_task(

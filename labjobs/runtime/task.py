@@ -1,10 +1,8 @@
 """What map and reduce tasks share: running a job's code, and writing its parts."""
 
-import io
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack
-from typing import IO
+from typing import IO, Literal, Self
 
 import polars as pl
 
@@ -12,10 +10,8 @@ from labjobs.job import Job
 from labjobs.runtime.plan import Channels, Plan, TaskReport
 
 
-def as_text(rows: pl.DataFrame) -> memoryview:
-    text = io.BytesIO()
-    rows.write_csv(text, include_header=False, separator="\t", quote_style="never")
-    return text.getbuffer()
+def write_lines(rows: pl.DataFrame, file: IO[bytes]) -> None:
+    rows.write_csv(file, include_header=False, separator="\t", quote_style="never")
 
 
 class Step:
@@ -28,38 +24,50 @@ class Step:
         self.report = task.report.step(self.number)
 
     def run(
-        self, method: Callable[[pl.LazyFrame], pl.LazyFrame], frame: pl.DataFrame
+        self,
+        method: Callable[[pl.LazyFrame], pl.LazyFrame],
+        frame: pl.DataFrame,
+        engine: Literal["in-memory", "streaming"] = "streaming",
     ) -> pl.DataFrame | None:
         if self.report.error:
             return None
         try:
-            return method(frame.lazy()).collect(engine="in-memory")
+            return method(frame.lazy()).collect(engine=engine)
         except (Exception, pl.exceptions.PanicException):
             self.report.error = traceback.format_exc()
             return None
 
     def write(self, part: str, rows: pl.DataFrame) -> None:
         """Add rows to one of the result's part files."""
-        self.task.file(f"{self.job.result_name()}/part-{part}").write(as_text(rows))
+        for name, kind in rows.schema.items():
+            if kind.is_nested() or kind in (pl.Binary, pl.Duration, pl.Object):
+                self.report.error = f"the column {name!r} is {kind}, which a line cannot hold"
+                return
+        write_lines(rows, self.task.file(f"{self.job.result_name()}/part-{part}"))
         self.report.rows += rows.height
         self.report.columns = rows.columns
 
 
-class Task(ExitStack):
+class Task:
     def __init__(self, name: str, plan: Plan, channels: Channels) -> None:
-        super().__init__()
         self.name = name
         self.plan = plan
         self.channels = channels
         self.report = TaskReport(name)
         self._files: dict[str, IO[bytes]] = {}
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close_files()
+
     def file(self, path: str) -> IO[bytes]:
-        """Opened on first use, and kept open until `close`."""
+        """Opened on first use, and kept open."""
         if path not in self._files:
-            self._files[path] = self.enter_context(self.channels.create(path))
+            self._files[path] = self.channels.create(path)
         return self._files[path]
 
-    def close(self) -> None:
-        self._files.clear()
-        super().close()
+    def close_files(self, prefix: str = "") -> None:
+        for path in [path for path in self._files if path.startswith(prefix)]:
+            self._files.pop(path).close()

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from labjobs.datasets.lines import read_lines
-from labjobs.runtime.task import as_text
+from labjobs.runtime.task import write_lines
 
 _MERGE_BYTES = 16 << 20  # held from all parts together
 _LEAST_READ_BYTES = 1 << 14
@@ -24,7 +24,7 @@ def gather(folder: Path, key_types: list[str], result: Path) -> None:
     if key_types and len(parts) > 1:
         with result.open("wb") as merged:
             for lines in _merge(parts, key_types):
-                merged.write(as_text(lines))
+                write_lines(lines, merged)
         return
     if parts:
         parts[0].rename(result)

@@ -13,7 +13,7 @@ from labjobs.job import Job
 from labjobs.runtime.blocks import stream_blocks
 from labjobs.runtime.mapping import rejected_path
 from labjobs.runtime.plan import StepReport, with_earlier_steps
-from labjobs.runtime.task import as_text
+from labjobs.runtime.task import write_lines
 from workflows.engines.base import Scan, Submission
 
 _SHOWN_ROWS = 5
@@ -103,7 +103,7 @@ class Outcome:
                     }
                     with (output / rejected_path(split)).open("rb") as part:
                         for block in stream_blocks(part, limit=2**40):
-                            rejected.write(as_text(read_lines(block).select(**columns)))
+                            write_lines(read_lines(block).select(**columns), rejected)
 
     def _reports(self, job: Job) -> list[StepReport]:
         number = self.submission.plan.steps.index(job)
