@@ -38,7 +38,6 @@ FROM base
 ENV JAVA_HOME=/usr/lib/jvm/default-java \
     HADOOP_HOME=/opt/hadoop \
     HADOOP_CONF_DIR=/opt/hadoop/etc/hadoop \
-    HADOOP_DAEMON_OPTS="-Xmx512m -Xms64m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:SharedArchiveFile=/opt/hadoop/share/hadoop/hadoop.jsa" \
     PATH=/opt/venv/bin:/opt/hadoop/bin:$PATH \
     LANG=C.UTF-8 \
     MALLOC_ARENA_MAX=4 \
@@ -49,6 +48,9 @@ COPY docker/bin $HADOOP_HOME/bin
 RUN for command in hdfs yarn mapred; do ln -s hadoop $HADOOP_HOME/bin/$command; done \
  && useradd --system --create-home hadoop \
  && install -d -o hadoop /data
+COPY docker/archive-classes /usr/local/sbin/
+RUN timeout 900 archive-classes > /var/log/archive-classes.log 2>&1 \
+ || { tail -n 100 /var/log/archive-classes.log; exit 1; }
 COPY docker/luigi.cfg /etc/luigi/
 COPY --from=python /opt/venv /opt/venv
 USER hadoop

@@ -5,7 +5,7 @@
   <property name="mapreduce.application.classpath" value="${yarn.application.classpath}"/>
   <property name="mapreduce.client.submit.file.replication" value="${dfs.replication}"/>
 
-  <property name="mapreduce.jobhistory.address" value="historyserver:10020"/>
+  <property name="mapreduce.jobhistory.address" value="historyserver.localhost:10020"/>
   <property name="mapreduce.jobhistory.admin.address" value="historyserver:10033"/>
   <property name="mapreduce.jobhistory.webapp.address" value="historyserver.localhost:19888"/>
 

@@ -1,8 +1,9 @@
 <?xml version="1.0"?>
 <configuration>
   <!-- What only the cluster knows. Clients read these from the ResourceManager's /conf page. -->
+  <!-- The -cp puts hadoop.jar before a container's own folder, as the class-data archive demands. -->
   <property name="hadooplab.python" value="/opt/venv/bin/python"/>
-  <property name="hadooplab.jvm.options" value="-XX:+UseSerialGC -XX:-UsePerfData -XX:SharedArchiveFile=/opt/hadoop/share/hadoop/hadoop.jsa -cp /opt/hadoop/share/hadoop/hadoop.jar:$CLASSPATH"/>
+  <property name="hadooplab.jvm.options" value="-XX:+UseSerialGC -XX:-UsePerfData -Djdk.lang.Process.launchMechanism=VFORK -XX:SharedArchiveFile=/opt/hadoop/share/hadoop/hadoop.jsa -cp /opt/hadoop/share/hadoop/hadoop.jar:$CLASSPATH"/>
 
   <!-- Names under .localhost reach the container from inside, and the published port from a browser. -->
   <property name="yarn.resourcemanager.hostname" value="resourcemanager"/>
@@ -15,6 +16,7 @@
   <property name="yarn.nodemanager.env-whitelist" value="JAVA_HOME,HADOOP_HOME,HADOOP_CONF_DIR,PATH,LANG,LAB_WORKERS,REPLICATION_1"/>
   <property name="yarn.nodemanager.aux-services" value="mapreduce_shuffle"/>
   <property name="yarn.nodemanager.log-dirs" value="/tmp/container-logs"/>
+  <property name="yarn.nodemanager.log-container-debug-info.enabled" value="false"/>
   <property name="yarn.log-aggregation-enable" value="true"/>
   <property name="yarn.log-aggregation.retain-seconds" value="604800"/>
 
