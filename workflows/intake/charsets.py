@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Iterator
-from itertools import chain, filterfalse, islice
+from itertools import islice
 
 import charset_normalizer
 
@@ -42,9 +42,8 @@ def candidates(sample: bytes) -> list[str]:
 
 def recognise(blocks: Iterable[bytes]) -> str | None:
     """By the first lines that are not ASCII, from blocks of whole lines. None if all are."""
-    telling = filterfalse(bytes.isascii, blocks)
-    lines = chain.from_iterable(block.splitlines(keepends=True) for block in telling)
-    sample = b"".join(islice(filterfalse(bytes.isascii, lines), _SAMPLE_LINES))
+    lines = (line for block in blocks if not block.isascii() for line in block.splitlines(True))
+    sample = b"".join(islice((line for line in lines if not line.isascii()), _SAMPLE_LINES))
     if not sample:
         return None
     found = candidates(sample + b"\n" * (len(sample) % 2))  # UTF-16 comes in pairs of bytes
