@@ -31,6 +31,7 @@ class Option(luigi.Parameter[Any]):
         super().__init__(default, description=description, config_path=where, positional=False)
         self.flag = "--" + name.replace("_", "-")
         self.default = default
+        self.help = help
         self.read = read
 
     def normalize(self, value: Any) -> Any:

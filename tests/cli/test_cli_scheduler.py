@@ -1,0 +1,33 @@
+import psutil
+import pytest
+import requests
+from commanding import NUMBERS, plain, start
+from conftest import free_port
+
+
+@pytest.fixture
+def web():
+    with requests.Session() as session:
+        session.trust_env = False
+        yield session
+
+
+def test_runs_go_through_it_and_its_history_lists_them(local, web):
+    local.environment = {"XDG_STATE_HOME": str(local.cwd / "100% state")}
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    with start(local, "scheduler", "--port", port) as scheduler:
+        try:
+            assert any(f"--scheduler-url {url}" in line for line in scheduler.stdout)
+            sockets = psutil.Process(scheduler.pid).net_connections()
+            assert [tuple(each.laddr) for each in sockets] == [("127.0.0.1", port)]
+            for _ in range(2):  # Luigi's default cooldown would refuse the second
+                printed = local.run("TopN", NUMBERS, "--force", scheduler=f"--scheduler-url={url}")
+                assert "Report:" in printed
+            assert "TopN" in web.get(f"{url}/history", timeout=30).text
+            assert "another --port" in plain(local, "scheduler", "--port", port, fails=True)
+        finally:
+            scheduler.terminate()
+        assert "Traceback" not in scheduler.communicate(timeout=30)[0]
+    kept = {file.name for file in local.cwd.glob("100% state/hadoop-lab/*/*")}
+    assert scheduler.returncode == 0 and kept == {"state.pickle", "history.db"}
