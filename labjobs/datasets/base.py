@@ -38,13 +38,13 @@ class DataSet:
     def __repr__(self) -> str:
         return f"<data set {self.name}>"
 
-    def fields(self, line: pl.Expr) -> pl.Expr:
-        """A struct of a line's fields as text; the last is null if there are too few or many."""
+    def fields(self, lines: pl.LazyFrame) -> pl.LazyFrame:
+        """Each `line`'s fields as text; the last is null if there are too few or too many."""
         *names, last = self.columns
-        parts = line.str.splitn(self.separator, len(self.columns))
-        is_whole = ~pl.field(last).str.contains(self.separator, literal=True)
-        named = parts.struct.rename_fields([*names, last])
-        return named.struct.with_fields(pl.when(is_whole).then(pl.field(last)))
+        parts = pl.col("line").str.splitn(self.separator, len(self.columns))
+        is_whole = ~pl.col(last).str.contains(self.separator, literal=True)
+        fields = lines.select(parts.struct.rename_fields([*names, last])).unnest("line")
+        return fields.with_columns(pl.when(is_whole).then(last))
 
     def faults(self) -> dict[str, pl.Expr]:
         """Each reason to reject a row, with its test on typed fields. The first to hold counts."""
@@ -110,7 +110,7 @@ class DataSet:
         is_blank = pl.col("line").str.strip_chars_start(BLANK) == ""
         lines = numbered.filter(~is_blank | pl.col("reason").is_not_null())
         fields = (
-            lines.lazy().select(self.fields(pl.col("line"))).collect().to_series().struct.unnest()
+            self.fields(lines.lazy()).collect(engine="in-memory")
         )
         padded = [name for name, kind in self.columns.items() if kind is int and self.pads_integers]
         rows = fields.with_columns(pl.col(padded).str.strip_chars(" \t")).select(self._typed)

@@ -8,8 +8,8 @@ from labjobs.datasets.base import DataSet
 class Numbers(DataSet):
     pads_integers = True
 
-    def fields(self, line: pl.Expr) -> pl.Expr:
-        return pl.struct(number=line)
+    def fields(self, lines: pl.LazyFrame) -> pl.LazyFrame:
+        return lines.select(number="line")
 
 
 NUMBERS = Numbers("numbers", {"number": int})

@@ -9,12 +9,16 @@ class ShoppingLog(DataSet):
     separator = "-"
     pads_integers = True
 
-    def fields(self, line: pl.Expr) -> pl.Expr:
-        parts = line.str.split("-")
-        id_, item, millis = (parts.list.get(at, null_on_oob=True) for at in (0, -2, -1))
-        email = line.str.strip_prefix(id_ + "-").str.strip_suffix(pl.format("-{}-{}", item, millis))
-        is_whole = parts.list.len() >= 4
-        return pl.struct(id=id_, email=email, item=item, millis=pl.when(is_whole).then(millis))
+    def fields(self, lines: pl.LazyFrame) -> pl.LazyFrame:
+        parts = pl.col("parts").list
+        cut = lines.with_columns(parts=pl.col("line").str.split("-")).with_columns(
+            id=parts.first(),
+            item=parts.get(-2, null_on_oob=True),
+            millis=pl.when(parts.len() >= 4).then(parts.last()),
+        )
+        email = pl.col("line").str.strip_prefix(pl.col("id") + "-")
+        email = email.str.strip_suffix(pl.format("-{}-{}", "item", "millis"))
+        return cut.select("id", email.alias("email"), "item", "millis")
 
     def faults(self) -> dict[str, pl.Expr]:
         no_domain = ~pl.col("email").str.contains("@", literal=True)

@@ -14,8 +14,8 @@ _STRETCH = re.compile(rb".{1,2000000}[^ \t\f]*", re.DOTALL)
 class Text(DataSet):
     max_line_bytes = 64 << 20
 
-    def fields(self, line: pl.Expr) -> pl.Expr:
-        return pl.struct(line=line)
+    def fields(self, lines: pl.LazyFrame) -> pl.LazyFrame:
+        return lines.select("line")
 
     def slices(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
         """A line of many megabytes, which is always its block's last, is cut between words."""
