@@ -1,0 +1,21 @@
+"""The sections, in the order in which they run. Each one's docstring heads its table."""
+
+from collections.abc import Callable, Iterator
+
+from benchmarks.bench import Bench
+from benchmarks.figures import Row
+from benchmarks.sections import embedded, gains, growth, hadoop, untuned
+
+SECTIONS: dict[str, Callable[[Bench, int], Iterator[Row]]] = {
+    "embedded": embedded.against_duckdb,
+    "java-local": embedded.against_java,
+    "java-tuning": hadoop.java_tuning,
+    "hadoop": hadoop.together,
+    "hadoop-alone": hadoop.alone,
+    "gains": gains.gains,
+    "mrjob": hadoop.against_mrjob,
+    "start": hadoop.start,
+    "growth": growth.growth,
+    "untuned": untuned.embedded,
+    "untuned-hadoop": untuned.on_hadoop,
+}
