@@ -3,12 +3,21 @@
 from labjobs.jobs import numbers, profile, search, shopping, text
 from workflows import config
 from workflows.tasks import lifetime
+from workflows.tasks.check import CheckJar, CheckOutput
 from workflows.tasks.job import task_for
 from workflows.tasks.suites import RunAllHomework, RunLogProfile, Suite
 from workflows.tasks.verify import VerifyEngines
 
 __version__ = "0.1.0"
-__all__ = ["RunAllHomework", "RunLogProfile", "Suite", "VerifyEngines", "task_for"]
+__all__ = [
+    "CheckJar",
+    "CheckOutput",
+    "RunAllHomework",
+    "RunLogProfile",
+    "Suite",
+    "VerifyEngines",
+    "task_for",
+]
 
 config.apply_luigi_defaults()
 lifetime.install()

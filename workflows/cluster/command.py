@@ -55,6 +55,15 @@ class HadoopCommand:
             except subprocess.TimeoutExpired:
                 process.kill()
 
+    def shell(self, script: str, *arguments: str, given: bytes = b"") -> bytes:
+        """The output of a brief script, run where `hadoop` is. Files travel this way."""
+        prefix = ["docker", "exec", "--interactive", self.container] if self.container else []
+        command = [*prefix, "sh", "-c", script, "sh", *arguments]
+        done = subprocess.run(command, input=given, capture_output=True)
+        if done.returncode:
+            raise LabError(f"`{script}` failed: {done.stderr.decode(errors='replace').strip()}")
+        return done.stdout
+
     def _start(self, command: list[str], jvm_options: str) -> subprocess.Popen[bytes]:
         inherited = "" if self.container else os.environ.get("HADOOP_CLIENT_OPTS", "")
         options = f"{inherited} -XX:TieredStopAtLevel=1 {jvm_options}".strip()

@@ -35,6 +35,7 @@ class Record:
     ingredients: dict[str, str] = field(default_factory=dict)
     files: dict[str, list[int] | None] = field(default_factory=dict)
     in_hdfs: dict[str, str] = field(default_factory=dict)  # folder -> identity
+    about: dict[str, list[int] | None] = field(default_factory=dict)  # files that are not ours
     facts: dict[str, Any] = field(default_factory=dict)
     run: str = ""
     started: float = 0
@@ -74,7 +75,8 @@ class OutputFolder:
         return [path.relative_to(top).with_suffix("").as_posix() for path in top.rglob("*.json")]
 
     def is_intact(self, record: Record) -> bool:
-        return bool(record.ingredients) and not self.changed_files(record)
+        is_superseded = any(identity(Path(file)) != known for file, known in record.about.items())
+        return bool(record.ingredients) and not is_superseded and not self.changed_files(record)
 
     def changed_files(self, record: Record) -> list[str]:
         return [name for name, known in record.files.items() if identity(self.path / name) != known]

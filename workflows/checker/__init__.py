@@ -1,0 +1,1 @@
+"""Checking a student's jar or output against the lab's own result."""

@@ -1,0 +1,45 @@
+"""Read an answer's files as blocks of lines, however they were saved."""
+
+import bz2
+import codecs
+import gzip
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from labjobs.datasets.lines import numbered_lines, unify_line_ends
+from labjobs.runtime.blocks import BLOCK_BYTES
+from workflows.checker.verdict import NoAnswer
+from workflows.intake import charsets
+
+_LONGEST_LINE = 64 << 20
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
+
+
+def blocks_of(file: Path) -> Iterator[pl.DataFrame]:
+    """Frames with the column `line`. Bytes that are not UTF-8 come as escapes."""
+    try:
+        with _OPENERS.get(file.suffix, open)(file, "rb") as stream:
+            is_wide = stream.peek(2).startswith(codecs.BOM_UTF16_LE)  # as PowerShell's > writes
+            encoding = "utf-16" if is_wide else charsets.UTF8
+            chunks = charsets.to_utf8(iter(lambda: stream.read(BLOCK_BYTES), b""), encoding)
+            for block in _whole_lines(chunks):
+                yield numbered_lines(unify_line_ends(block)).select("line")
+    except (OSError, EOFError, zlib.error) as error:
+        raise NoAnswer("unreadable", f"{file.name} cannot be read: {error}") from None
+
+
+def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    held = b""
+    for chunk in chunks:
+        held += chunk
+        if end := held.rfind(b"\n") + 1:
+            yield held[:end]
+            held = held[end:]
+        if len(held) > _LONGEST_LINE:
+            raise OSError(f"it has a line of more than {_LONGEST_LINE >> 20} MB")
+    if held.removeprefix(codecs.BOM_UTF8):
+        yield held
