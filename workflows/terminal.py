@@ -4,7 +4,7 @@ import multiprocessing
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -69,8 +69,9 @@ class Bars:
 
         if self._display is None:
             label = progress.TextColumn("{task.description:<34}", markup=False)
-            rest = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn()
-            self._display = progress.Progress(label, *rest, console=console())
+            figures = progress.TaskProgressColumn(), progress.TimeElapsedColumn()
+            bar = progress.BarColumn(bar_width=30)
+            self._display = progress.Progress(label, bar, *figures, console=console())
             self._display.start()
         if phase not in self._bars:
             self._bars[phase] = self._display.add_task(phase, total=100)
@@ -83,31 +84,60 @@ class Bars:
             say(f"{phase}: {percent}%")
 
 
-def summarise(manifest: Mapping[str, Any], folder: Path, asked: set[str]) -> None:
-    """The closing table, for the jobs that this run was asked for."""
-    from rich import box
-    from rich.table import Column, Table
+def table(titles: Sequence[str], rows: Iterable[Sequence[str]], numbers: Container[int]) -> None:
+    """The columns at `numbers` are set to the right. Importing rich would slow every run."""
+    rows = list(rows)
+    widths = [max(map(len, column)) for column in zip(titles, *rows, strict=True)]
+    say("")
+    for row in (titles, ["-" * width for width in widths], *rows):
+        cells = (
+            cell.rjust(widths[at]) if at in numbers else cell.ljust(widths[at])
+            for at, cell in enumerate(row)
+        )
+        say("  ".join(cells).rstrip())
+    say("")
 
+
+def summarise(manifest: Mapping[str, Any], folder: Path, asked: set[str]) -> None:
+    """The closing table, for the jobs that this run was asked for, and where things are."""
     jobs = [job for job in manifest["jobs"] if job["name"] in asked]
-    numbers = (Column(title, justify="right") for title in ("Time", "Rows in", "Rows out"))
-    table = Table("Job", *numbers, Column("Result", overflow="fold"), box=box.SIMPLE_HEAD)
-    for job in jobs:
-        shared = "*" if job["shared_with"] else " "
-        took = f"{job['seconds']:.1f} s{shared}" if job["run"] == manifest["run"] else "current "
-        place = str(near(folder / job["result"])) if job["result"] else job["hdfs_path"]
-        cells = job["name"], took, f"{job['rows_in']:,}", f"{job['rows_out']:,}", place
-        table.add_row(*(_printable(cell, sys.stdout.encoding) for cell in cells))
-    for name in sorted(asked - {job["name"] for job in jobs}):
-        table.add_row(name, "failed ", "", "", "none", style="red")
-    console().print(table)
-    if any(job["shared_with"] and job["run"] == manifest["run"] for job in jobs):
-        say("* the time of a scan that it shared with other jobs")
+    if manifest["comparison"]:
+        _compare(manifest["comparison"])
+    elif asked:
+        _list_jobs(jobs, sorted(asked - {job["name"] for job in jobs}), manifest["run"])
     for name, data in manifest["datasets"].items():
         kept = f" (see {near(folder / data['rejected_file'])})" if data["rows_rejected"] else ""
         say(
             f"{name} ({'synthetic' if data['synthetic'] else 'supplied'}): {data['rows_read']:,} "
             f"rows read, {data['rows_used']:,} used, {data['rows_rejected']:,} rejected{kept}"
         )
+    for results in {(folder / job["result"]).parent for job in jobs if job["result"]}:
+        say(f"Results: {near(results)}")
     for hdfs_folder in {job["hdfs_path"].rpartition("/")[0] for job in jobs if job["hdfs_path"]}:
         say(f"In HDFS: {hdfs_folder}")
     say(f"Report: {near(folder / 'report.html')}")
+
+
+def _list_jobs(jobs: list[dict[str, Any]], failed: list[str], run: str) -> None:
+    rows = []
+    for job in jobs:
+        shared = "*" if job["shared_with"] else " "
+        took = f"{job['seconds']:.1f} s{shared}" if job["run"] == run else "current "
+        file = Path(job["result"]).name if job["result"] else "in HDFS only"
+        rows.append((job["name"], took, f"{job['rows_in']:,}", f"{job['rows_out']:,}", file))
+    rows += [(name, "failed ", "", "", "none") for name in failed]
+    table(("Job", "Time ", "Rows in", "Rows out", "Result"), rows, numbers={1, 2, 3})
+    if any(row[1].endswith("*") for row in rows):
+        say("* the time of a scan that it shared with other jobs")
+
+
+def _compare(comparison: list[dict[str, Any]]) -> None:
+    rows = [
+        (
+            entry["name"],
+            *(f"{entry[engine]['rows_out']:,}" for engine in ("local", "hadoop")),
+            "same" if entry["same"] else "DIFFERENT",
+        )
+        for entry in comparison
+    ]
+    table(("Job", "Rows, embedded", "Rows, Hadoop", "Results"), rows, numbers={1, 2})

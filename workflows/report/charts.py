@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,7 @@ from workflows.report.results import head, visible
 _MOST_BYTES = 1 << 20
 _BARS = 10
 _COLUMNS = 20
+_COUNT = re.compile("[0-9]{1,19}")
 
 
 @dataclass
@@ -35,12 +37,15 @@ class Chart:
 
 def _largest(lines: list[str], columns: list[str]) -> list[Chart]:
     """For any result that is a label and a count."""
-    counts = [line.rpartition("\t")[2] for line in lines]
-    if not all(map(str.isdecimal, counts)) or max(map(len, counts)) > 19:
+    cells = "\t".join(lines).split("\t")
+    counts = cells[1::2]
+    distinct = set(counts)  # far fewer, and so quick to check and compare
+    if len(cells) != 2 * len(lines) or not all(map(_COUNT.fullmatch, distinct)):
         return []
-    values = list(map(int, counts))
-    largest = heapq.nlargest(_BARS, range(len(lines)), key=values.__getitem__)
-    points = [(visible(lines[at].rpartition("\t")[0][:200]), values[at]) for at in largest]
+    high = set(heapq.nlargest(_BARS, distinct, key=int))
+    rows = [at for at, count in enumerate(counts) if count in high]
+    largest = heapq.nlargest(_BARS, rows, key=lambda at: int(counts[at]))
+    points = [(visible(cells[2 * at][:200]), int(counts[at])) for at in largest]
     return [Chart("bars", columns[1], columns[0], points)]
 
 

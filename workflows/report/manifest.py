@@ -3,7 +3,7 @@
 import json
 import platform
 from datetime import UTC, datetime
-from importlib import metadata
+from importlib import import_module
 from typing import Any
 
 from workflows.storage.folder import OutputFolder, Record
@@ -19,12 +19,13 @@ def read(folder: OutputFolder) -> dict[str, Any]:
 def build(
     results: OutputFolder, folder: OutputFolder, run: str, command: str, author: str
 ) -> dict[str, Any]:
-    """Describes `results`, with paths relative to `folder`: itself or, in a comparison, above it."""
+    """Describes `results`, with paths relative to `folder`, which in a comparison is above it."""
     prefix = "".join(f"{part}/" for part in results.path.relative_to(folder.path).parts)
     datasets = results.records("rows")
     found = sorted(results.records("result").values(), key=lambda record: record.facts["place"])
     jobs = [record for record in found if _is_of(record, datasets.get(record.facts["dataset"]))]
-    failures = results.failures() | folder.failures()
+    sides = [OutputFolder(side) for side in results.path.parent.glob("*/")] if prefix else []
+    failures = {task: why for each in (*sides, folder) for task, why in each.failures().items()}
     comparison = folder.record("comparison").facts.get("jobs") if prefix else None
     return {
         "format": FORMAT,
@@ -87,5 +88,5 @@ def _when(record: Record) -> dict[str, Any]:
 def _versions() -> dict[str, str]:
     import workflows
 
-    libraries = {name: metadata.version(name) for name in ("luigi", "mrjob", "polars")}
+    libraries = {name: import_module(name).__version__ for name in ("luigi", "mrjob", "polars")}
     return {"hadoop-lab": workflows.__version__, "python": platform.python_version(), **libraries}

@@ -19,6 +19,7 @@ def render(manifest: dict[str, Any], folder: Path, language: str) -> str:
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         bytecode_cache=jinja2.FileSystemBytecodeCache(str(compiled)),
         autoescape=True,
+        optimized=False,  # costs more than it saves on one page
         trim_blocks=True,
         lstrip_blocks=True,
     )

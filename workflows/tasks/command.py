@@ -85,6 +85,9 @@ class Command(Sourced):
         if self.folder.failures() or not self.folder.record("report").ingredients:
             write_manifest(self, self.command_line())
             write_report(self)
+        self.summarise(asked)
+
+    def summarise(self, asked: set[str]) -> None:
         terminal.summarise(manifest.read(self.folder), self.folder.path, asked)
 
 

@@ -31,6 +31,13 @@ class _OnBothEngines(Command):
         """Each of the two runs says its own."""
 
 
+class ReportOfEngine(Report):
+    """Run the jobs on one engine, and write their own report."""
+
+    def summarise(self, asked: set[str]) -> None:
+        """The comparison is the run's one closing table."""
+
+
 class CompareEngines(_OnBothEngines, OfJobs):
     """Run the jobs under `verify/<engine>/`, and compare each result byte for byte."""
 
@@ -38,12 +45,16 @@ class CompareEngines(_OnBothEngines, OfJobs):
 
     def requires(self) -> list[Report]:
         return [
-            self.clone(Report, engine=name, output_dir=self.folder_of(name).path, max_download="")
-            for name in ENGINES
+            self.clone(ReportOfEngine, engine=name, output_dir=folder.path, max_download="")
+            for name, folder in self.sides.items()
         ]
 
+    @property
+    def sides(self) -> dict[str, OutputFolder]:
+        return {name: self.folder_of(name) for name in ENGINES}
+
     def ingredients(self) -> dict[str, str]:
-        return {name: digest(self.folder_of(name).record("manifest").files) for name in ENGINES}
+        return {name: digest(side.record("manifest").files) for name, side in self.sides.items()}
 
     def announce(self) -> None:
         super().announce()
@@ -53,13 +64,12 @@ class CompareEngines(_OnBothEngines, OfJobs):
     def make(self, progress: Progress) -> None:
         compared: list[dict[str, Any]] = []
         for task in self.job_tasks():
-            folders = {name: self.folder_of(name) for name in ENGINES}
-            here, there = (folder.path / task.result_file for folder in folders.values())
+            here, there = (folder.path / task.result_file for folder in self.sides.values())
             entry = {"name": task.title, "same": filecmp.cmp(here, there, shallow=False)}
-            for name, folder in folders.items():
+            for name, folder in self.sides.items():
                 facts = folder.record(task.record_name).facts
-                entry[name] = {key: facts[key] for key in ("rows_out", "bytes", "seconds")}
-                entry[name]["result"] = f"verify/{name}/{task.result_file}"  # type: ignore[index]
+                figures = {key: facts[key] for key in ("rows_out", "bytes", "seconds")}
+                entry[name] = {**figures, "result": f"verify/{name}/{task.result_file}"}
             compared.append(entry)
         self.folder.publish(self.record_name, self.new_record(facts={"jobs": compared}))
 
