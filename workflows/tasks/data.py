@@ -137,7 +137,8 @@ class Intake(DataTask):
                 files += sorted(members, key=lambda file: os.fsencode(file.name))
             if converted:
                 progress.show(f"convert {self.dataset}", 1, 1)
-            say(f"{self.dataset} is read as: {'; '.join(sorted({file.form for file in files}))}")
+            if converted or any(form.encoding for form in forms):  # so that a wrong guess shows
+                say(f"{self.dataset} is read as: {'; '.join(sorted({f.form for f in files}))}")
             record = self.new_record(facts={"files": files})
             self.folder.publish(self.record_name, record, converted)
 
