@@ -27,7 +27,7 @@ def seeking_reader(file: IO[bytes]) -> ReadAt:
 
 
 def split_blocks(read_at: ReadAt, split: Split, limit: int) -> Iterator[bytes]:
-    """The lines that begin in a split, none of them longer than about `limit` bytes."""
+    """The lines that begin in a split, none of them longer than `limit` bytes."""
     size, start, end = split.size, split.start, split.end
 
     def next_line(offset: int, give_up: int) -> int:
@@ -46,7 +46,7 @@ def split_blocks(read_at: ReadAt, split: Split, limit: int) -> Iterator[bytes]:
         stop = next_line(target, give_up=target + limit + 1)
         if stop > target + limit:
             raise LineTooLong(limit)
-        yield read_at(start, stop - start)
+        yield _checked(read_at(start, stop - start), limit)
         start = stop
 
 
@@ -54,6 +54,11 @@ def stream_blocks(stream: IO[bytes], limit: int) -> Iterator[bytes]:
     """The lines that Hadoop writes to a mapper, each of which ends in LF."""
     while block := stream.read(BLOCK_BYTES):
         rest = b"" if block.endswith(b"\n") else stream.readline(limit + 1)
-        if len(rest) > limit:
-            raise LineTooLong(limit)
-        yield block + rest
+        yield _checked(block + rest, limit)
+
+
+def _checked(block: bytes, limit: int) -> bytes:
+    """The limit is exact, or whether a file passes would depend on where it is split."""
+    if len(block) > limit and max(map(len, block.splitlines())) > limit:
+        raise LineTooLong(limit)
+    return block
