@@ -18,6 +18,11 @@ class tuning(luigi.Config):
     reducers = luigi.IntParameter(0, description="reduce tasks for each step")
     threads = luigi.IntParameter(0, description="tasks at once in the embedded engine")
 
+    def __init__(self, **values: object) -> None:
+        super().__init__(**values)
+        if min(self.reducers, self.threads) < 0:
+            raise LabError("[tuning] reducers and threads cannot be negative")
+
     def split_bytes(self) -> int | None:
         try:
             return parse_size(self.split_size) if self.split_size else None
@@ -51,7 +56,12 @@ _LUIGI_DEFAULTS = {
         "already_running": "3",
     },
     "worker": {"check_complete_on_run": "true"},
-    "core": {"log_level": "WARNING", "rpc-retry-wait": "1", "rpc-log-retries": "false"},
+    "core": {
+        "log_level": "WARNING",
+        "rpc-retry-wait": "1",
+        "rpc-log-retries": "false",
+        "no_lock": "true",  # Luigi would refuse a second run; the folder's lock makes it wait
+    },
 }
 
 
