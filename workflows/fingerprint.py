@@ -103,6 +103,8 @@ def _bound_name(node: ast.stmt) -> str | None:
             return alias.asname or alias.name
         case ast.Expr(value=ast.Constant()):
             return "__doc__"
+        case ast.Expr(value=ast.Call(func=ast.Name(id="task_for"))):
+            return "task_for"  # it names a job, but changes none
     return None
 
 
