@@ -104,8 +104,8 @@ def _running(is_worker_process: bool = False) -> Iterator[Run]:
         for close in run.closing.values():
             try:
                 close()
-            except (LabError, OSError) as error:
-                terminal.complain(str(error))
+            except OSError as error:  # with no report, the run has failed
+                raise LabError(str(error)) from None
 
 
 @contextmanager
@@ -120,7 +120,12 @@ def working_in(folder: OutputFolder) -> Iterator[None]:
             run.catch_signals()
         else:
             run.hold(folder)
-        yield
+        try:
+            yield
+        except KeyboardInterrupt:
+            if is_worker_process:  # it has cleaned up; multiprocessing would print a traceback
+                os._exit(128 + signal.SIGINT)
+            raise
 
 
 def found_due(task: "LabTask") -> None:
