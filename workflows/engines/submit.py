@@ -122,6 +122,7 @@ class Application:
         if found := re.search("Submitted application (application_[0-9_]+)", line):
             self.ids.append(found[1])
             self.progress.track(self.page(found[1]))
+            self.progress.show(f"map {self.label}", 0, 100)  # Hadoop is silent for some seconds
         elif found := re.search("map ([0-9]+)% reduce ([0-9]+)%", line):
             self.progress.show(f"map {self.label}", int(found[1]), 100)
             if int(found[2]):

@@ -43,7 +43,8 @@ class MapReduce(Sourced):
     @property
     def resources(self) -> dict[str, int]:  # type: ignore[override]
         """One batch fills the machine or cluster. Luigi allows 1 of what it has no limit for."""
-        return {"hadoop": 1} if self.engine == "hadoop" else {f"cores of {self.output_dir}": 1}
+        cores = f"cores of {digest(self.output_dir)}"  # Luigi's page shows this name as HTML
+        return {"hadoop" if self.engine == "hadoop" else cores: 1}
 
     @cached_property
     def members(self) -> list["MapReduce"]:
