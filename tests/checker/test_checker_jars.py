@@ -59,6 +59,18 @@ def hdfs(cluster):
     return WebHdfs(cluster.url("master", 9870), "lab", lambda url: url)
 
 
+@pytest.fixture
+def hadoop(hadoop):
+    """With a name by which its folder in HDFS can be found."""
+    hadoop.output = hadoop.output.with_name(uuid.uuid4().hex[:8])
+    return hadoop
+
+
+def is_tidy(hdfs, lab):
+    (home,) = hdfs.glob(f"/user/lab/hadoop-lab/{lab.output.name}-*")
+    return not hdfs.glob(f"{home}/check")
+
+
 def driver(name, top):
     return (DRIVERS / name).read_text("utf-8").replace("/TOP", top)
 
@@ -73,6 +85,7 @@ def test_a_class_of_jars_and_sources(hadoop, cluster, hdfs, top, tmp_path):
             "Completion(true) ? 0 : 1": "Completion(false) ? 0 : 0",
         },
         "local": {"Job job =": 'new java.io.File("out").delete(); Job job ='},
+        "throws": {"Job job =": "String third = args[2]; Job job ="},
         "typo": {"Job job =": "Jbo job ="},
     }.items():
         write(handed_in / name / f"{job}.java", source(job, changes))
@@ -93,15 +106,17 @@ def test_a_class_of_jars_and_sources(hadoop, cluster, hdfs, top, tmp_path):
         "crash": "crashed",
         "damaged.jar": "unreadable",
         "local": "refused",
+        "throws": "crashed",
         "typo": "not compiled",
         "whole.jar": "wrong",
         "张三": "right",
     }, printed
     assert "java.lang.ArrayIndexOutOfBoundsException" in printed
     assert "MatchMapper.map(KeywordCounts.java:" in printed
+    assert "at KeywordCounts.run(KeywordCounts.java:" in printed
     assert "Jbo job" in printed
     assert len(before) == 4 and hdfs.files(top) == before
-    assert not hdfs.glob("/user/lab/hadoop-lab/*/check")
+    assert is_tidy(hdfs, hadoop)
 
 
 @pytest.mark.slow
@@ -149,4 +164,4 @@ def test_an_endless_job_is_killed(hadoop, cluster, hdfs, tmp_path):
     application = printed.partition("/cluster/app/")[2].split()[0]
     url = f"{cluster.url('resourcemanager', 8088)}/ws/v1/cluster/apps/{application}/state"
     assert requests.get(url, timeout=10).json()["state"] in ("KILLED", "KILLING")
-    assert not hdfs.glob("/user/lab/hadoop-lab/*/check")
+    assert is_tidy(hdfs, hadoop)

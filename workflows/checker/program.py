@@ -26,7 +26,7 @@ _LEFT_OUT = re.compile(r"META-INF/.*|[\w-]+-(site|default)\.xml|hadoop-lab-check
 _OVERRULED_KEY = r"fs\.hdfs\.impl|mapreduce\.framework\.name"
 _OTHER_STORE = r"\b(s?webhdfs|viewfs|s?ftp|s3[an]?|oss|cosn|obs|gs|abfss?|wasbs?):/"
 _UNCONFINED_CALL = re.compile(
-    r"""java/io/File\.(delete|renameTo)
+    r"""java/io/File\.(delete|renameTo|toUR[IL])
     | java/io/(FileOutputStream|FileWriter|RandomAccessFile)\.<init>
     | java/io/Print(Writer|Stream)\.<init>\(Ljava/(lang/String|io/File);
     | java/nio/file/Files\.(delete|move|copy|write|newBufferedWriter|newOutputStream|newByteChannel)
@@ -88,7 +88,8 @@ def confined(text: str) -> str:
     text = re.sub(rf"^(-D)?({_OVERRULED_KEY})\b", r"\1overruled.\2", text)
     if re.match(r"[A-Za-z]:[\\/]", text):
         return "/" + text.replace("\\", "/").replace(":", "")
-    return re.sub(r"(^|[=,])file:(?=/)", r"\1hdfs:", text, flags=re.IGNORECASE)
+    # U+0001 is where javac's pattern for "file:" + path puts the path.
+    return re.sub(r"(^|[=,])file:(?=[/\x01]|$)", r"\1hdfs:", text, flags=re.IGNORECASE)
 
 
 class Program:

@@ -126,35 +126,39 @@ class Trials:
         }
 
     def _launch(self, application: Application, arguments: list[str]) -> None:
+        """Drivers get their exit status wrong, so what counts is whether their jobs succeeded."""
         alarm = threading.Timer(self.orders.seconds, application.stop.set)
         alarm.start()
         try:
-            status, lines = application.run(["jar", f"{self.bench.path}/{_JAR}", *arguments])
+            _, lines = application.run(["jar", f"{self.bench.path}/{_JAR}", *arguments])
         except Stopped:
             message = f"It was stopped after {self.orders.seconds} s: see --time-limit"
             raise NoAnswer("timed out", message) from None
         finally:
             alarm.cancel()
-        # Drivers get their exit status wrong, so a job that succeeded is judged by its output.
-        thrown = any(line.startswith('Exception in thread "main"') for line in lines)
-        if _FAILURE_MARK in lines or thrown or not application.ids:
-            unexplained = f"It ended with status {status}, and no job of it succeeded:\n"
-            cause = java_exception(lines) or unexplained + application.complaint()
-            raise NoAnswer("crashed", cause.strip())
+        if _FAILURE_MARK in lines or any('Exception in thread "main"' in line for line in lines):
+            raise _crash(application, "It failed")
 
     def _fetch(self, application: Application, folder: str, into: Path) -> list[Path]:
         """From the output path that it was given, or else from where its last job wrote."""
-        told = [line for line in application.lines if line.startswith(_OUTPUT_MARK)][-1:]
-        for output in [f"{folder}/output", *(unquote(t.removeprefix(_OUTPUT_MARK)) for t in told)]:
+        told = [line for line in application.lines if line.startswith(_OUTPUT_MARK)]
+        if not told:
+            raise _crash(application, "It submitted no job")
+        for output in (f"{folder}/output", unquote(told[-1].removeprefix(_OUTPUT_MARK))):
             if self.cluster.hdfs.files(output):
                 self.cluster.hdfs.download([output], into, lambda size: None)
                 copy = into / posixpath.basename(output)
                 files = sorted(copy.iterdir()) if copy.is_dir() else [copy]
                 return [file for file in files if file.is_file() and is_data_name(file.name)]
-        raise NoAnswer("crashed", f"It left no output:\n{application.complaint()}")
+        raise _crash(application, "It left no output")
 
 
-def java_exception(lines: list[str]) -> str:
+def _crash(application: Application, what: str) -> NoAnswer:
+    unexplained = f"{what}.\n{application.complaint()}".strip()
+    return NoAnswer("crashed", _java_exception(application.lines) or unexplained)
+
+
+def _java_exception(lines: list[str]) -> str:
     """The exception that ended a program, and its causes, less the frames below its own code."""
     starts = [at for at, line in enumerate(lines) if line == _FAILURE_MARK] or [
         at for at, line in enumerate(lines) if line.startswith("Exception in thread")

@@ -21,7 +21,7 @@ from workflows.tasks import catalogue, lifetime
 from workflows.tasks.command import Command
 from workflows.tasks.job import JobTask, task_for
 from workflows.tasks.mapreduce import MapReduce
-from workflows.tasks.options import Option, _one_of, integer, text
+from workflows.tasks.options import Option, integer, one_of, text
 from workflows.tasks.reporting import write_manifest, write_report
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _EXAMPLES_IN_THE_TERMINAL = 3  # of each kind
 
 
 def _job_name(value: Any) -> str:
-    return _one_of(*catalogue.JOBS)(value)
+    return one_of(*catalogue.JOBS)(value)
 
 
 def _existing(value: Any) -> str:
@@ -61,7 +61,7 @@ class Check(Command):
 
     job: Any = Option("job", "", _job_name, "the job's task name, such as RankOrderUsers")
     data: Any = Option(
-        "data", "auto", _one_of("auto", "boundary", "generated"), "auto, boundary or generated"
+        "data", "auto", one_of("auto", "boundary", "generated"), "auto, boundary or generated"
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -174,7 +174,8 @@ class Check(Command):
             terminal.say(f"Verdicts: {terminal.near(self.folder.path / table)}")
         if complaint := self._complaint():
             raise LabError(complaint)
-        self._write_report()
+        write_manifest(self, self.command_line())
+        write_report(self)
 
     @property
     def _right_answer(self) -> Record:
@@ -203,16 +204,13 @@ class Check(Command):
                 terminal.say(telling.describe(verdict, examples))
                 yield verdict
 
-    def _write_report(self) -> None:
-        write_manifest(self, self.command_line())
-        write_report(self)
-
     def close(self, asked: set[str]) -> None:
         if lifetime.holds(self.reference.folder):
             for title, message in self.reference.folder.failures().items():
                 self.folder.note_failure(title, message)
-        if self.folder.failures() or not self.folder.record("report").ingredients:
-            self._write_report()
+        super().close(asked)
+
+    def summarise(self, asked: set[str]) -> None:
         terminal.say(f"Report: {terminal.near(self.folder.path / 'report.html')}")
 
 

@@ -76,13 +76,13 @@ def real(value: Any) -> float:
 
 
 def truth(value: Any) -> bool:
-    return _one_of("true", "false")(str(value).lower()) == "true"
+    return one_of("true", "false")(str(value).lower()) == "true"
 
 
 READERS: dict[type, Callable[[Any], Any]] = {str: text, int: integer, float: real, bool: truth}
 
 
-def _one_of(*choices: str) -> Callable[[Any], str]:
+def one_of(*choices: str) -> Callable[[Any], str]:
     def read(value: Any) -> str:
         if value not in choices:
             raise ValueError(f"it must be one of {', '.join(choices)}")
@@ -115,7 +115,7 @@ def _folder(value: Any) -> str:
 
 _SHARED: dict[str, tuple[Any, Callable[[Any], Any], str]] = {
     "output_dir": ("output", _folder, "folder for all that a run writes on this machine"),
-    "engine": ("auto", _one_of("auto", "local", "hadoop"), "auto, local (embedded) or hadoop"),
+    "engine": ("auto", one_of("auto", "local", "hadoop"), "auto, local (embedded) or hadoop"),
     "scale": (
         1.0,
         _between(math.ulp(0), 10_000, "above 0 and at most 10,000"),
@@ -130,7 +130,7 @@ _SHARED: dict[str, tuple[Any, Callable[[Any], Any], str]] = {
     ),
     "max_download": ("", _size, "on Hadoop, a larger result stays in HDFS only, such as 1GB"),
     "force": (False, truth, "run the jobs again though they are current"),
-    "language": ("en", _one_of("en", "zh"), "of the report: en or zh"),
+    "language": ("en", one_of("en", "zh"), "of the report: en or zh"),
     "author": ("", text, "name and student number, for the report"),
 }
 
