@@ -8,7 +8,7 @@ import reference
 from support import CASE, DATASETS, EXPECTED
 
 from labjobs.runtime.plan import Plan, TaskReport
-from labjobs.runtime.streaming import SIDE_FILES, PlanJob
+from labjobs.runtime.streaming import REPORTS, SIDE_FILES, PlanJob
 from workflows.engines.base import InputFile, Scan, Submission, packed
 from workflows.engines.gather import gather
 from workflows.engines.hadoop import orders
@@ -40,10 +40,12 @@ def test_all_jobs_in_one_plan_of_two_steps(tmp_path):
         runner.run()
         assert runner.counters()[0]["Lab rows"]["sogou rows read"] == 1500
 
-    lines = b"".join(part.read_bytes() for part in (tmp_path / "last").glob("part-*")).splitlines()
-    reports = [TaskReport.from_json(line.split(b"\t", 2)[2]) for line in lines]
     for side_files in tmp_path.glob(f"**/{SIDE_FILES}"):
         shutil.copytree(side_files, tmp_path / "parts", dirs_exist_ok=True)
+    handed_in = (tmp_path / "parts" / REPORTS).iterdir()
+    reports = [
+        TaskReport.from_json(line) for f in handed_in for line in f.read_bytes().splitlines()
+    ]
     log = reference.read("sogou", [(CASE / "sogou/log.txt").read_bytes()])[0]
     for scan in scans:
         outcome = Outcome(Submission(scans, plan, "", reports), scan)

@@ -109,9 +109,7 @@ class DataSet:
         numbered = numbered_lines(block)
         is_blank = pl.col("line").str.strip_chars_start(BLANK) == ""
         lines = numbered.filter(~is_blank | pl.col("reason").is_not_null())
-        fields = (
-            self.fields(lines.lazy()).collect(engine="in-memory")
-        )
+        fields = self.fields(lines.lazy()).collect(engine="in-memory")
         padded = [name for name, kind in self.columns.items() if kind is int and self.pads_integers]
         rows = fields.with_columns(pl.col(padded).str.strip_chars(" \t")).select(self._typed)
         faults = {"wrong number of fields": pl.lit(fields[:, -1].is_null()), **self.faults()}

@@ -1,8 +1,7 @@
 """The mrjob adapter: runs a plan's map and reduce tasks under Hadoop streaming.
 
-What crosses the JVM is lines of `<step>-<partition>⇥<order>⇥<packed frame in base64>`, and each
-task's report, which is passed along to become the Hadoop job's own output. Results do not cross
-it: they are side files in the task's work folder, which Hadoop commits if the task succeeds.
+Only lines of `<step>-<partition>⇥<order>⇥<packed frame in base64>` cross the JVM. Results and each
+task's report are side files in its work folder, which Hadoop commits if the task succeeds.
 """
 
 import json
@@ -29,8 +28,8 @@ from labjobs.runtime.plan import Piece, Plan, Split, TaskReport
 from labjobs.runtime.reducing import run_reduce_task
 from labjobs.runtime.threads import in_threads
 
-REPORT = b"report"
 SIDE_FILES = "_files"  # hidden, or the next step would take it for input
+REPORTS = "_reports"
 
 
 class PlanJob(MRJob):  # type: ignore[misc]
@@ -63,46 +62,49 @@ class PlanJob(MRJob):  # type: ignore[misc]
         return [first, *(MRStep(reducer=self.run_reducer) for _ in range(1, shuffles))]
 
     def run_mapper(self, step_num: int = 0) -> None:
+        channels, reports = _Streams(self), []
         fed = self.orders["fed"].get(files.path_of(jobconf_from_env("mapreduce.map.input.file")))
         if fed:
             start = int(jobconf_from_env("mapreduce.map.input.start"))
             end = start + int(jobconf_from_env("mapreduce.map.input.length"))
-            self._map([Split(*fed)._replace(start=start, end=end)], is_fed=True)
+            split = Split(*fed)._replace(start=start, end=end)
+            reports.append(self._map([split], channels, is_fed=True))
             while self.stdin.read(1 << 20):  # after a refusal, spare Hadoop a broken pipe
                 pass
         for ticket in self.stdin:
             tasks = [[Split(*split) for split in task] for task in json.loads(ticket)]
-            in_threads(self._map, tasks, self.orders["threads"])
+            reports += in_threads(lambda t: self._map(t, channels), tasks, self.orders["threads"])
+        channels.hand_in(reports)
 
     def run_reducer(self, step_num: int = 0) -> None:
-        channels = _Streams(self)
+        channels, bytes_in = _Streams(self), 0
 
         def pieces() -> Iterator[tuple[Piece, pl.DataFrame]]:
+            nonlocal bytes_in
             for line in self.stdin:
+                bytes_in += len(line)
                 key, order, payload = line.split(b"\t", 2)
-                if key == REPORT:
-                    channels.send(line)
-                else:
-                    channels.bytes_in += len(payload)
-                    step, partition = map(int, key.split(b"-"))
-                    yield Piece(step, partition, order.decode()), unpack(a2b_base64(payload))
+                step, partition = map(int, key.split(b"-"))
+                yield Piece(step, partition, order.decode()), unpack(a2b_base64(payload))
 
         name = f"r{step_num}-{int(jobconf_from_env('mapreduce.task.partition')):05}"
-        channels.close(run_reduce_task(self.plan, name, pieces(), channels))
+        report = run_reduce_task(self.plan, name, pieces(), channels)
+        report.bytes_in = bytes_in
+        channels.hand_in([report])
 
-    def _map(self, splits: list[Split], is_fed: bool = False) -> None:
+    def _map(self, splits: list[Split], channels: "_Streams", is_fed: bool = False) -> TaskReport:
         def read(split: Split, limit: int) -> Iterator[bytes]:
             self.set_status(f"reading {split.name}")  # else Hadoop takes a long task for dead
             if is_fed:
                 return stream_blocks(self.stdin, limit)
             return split_blocks(files.reader(split.path), split, limit)
 
-        channels = _Streams(self)
         report = run_map_task(self.plan, splits, read, channels)
-        channels.close(report)
+        report.bytes_in = sum(split.end - split.start for split in splits)
         rows = {"read": report.used + report.rejected, "used": report.used}
         for name, count in {**rows, "rejected": report.rejected}.items():
             self.increment_counter("Lab rows", f"{splits[0].dataset} rows {name}", count)
+        return report
 
     def increment_counter(self, group: str, counter: str, amount: int = 1) -> None:
         with _Streams.lock:
@@ -121,25 +123,28 @@ class _Streams:
 
     def __init__(self, job: PlanJob) -> None:
         self.stdout: IO[bytes] = job.stdout
-        self.bytes_in = 0  # from the shuffle
-
-    def send(self, *chunks: bytes) -> None:
-        with self.lock:
-            self.stdout.writelines(chunks)
-            self.stdout.flush()
+        # Committing costs a second of sleep, and an uber task has no other attempt to keep apart.
+        is_only_attempt = jobconf_from_env("mapreduce.task.uberized") == "true"
+        setting = "output.fileoutputformat.outputdir" if is_only_attempt else "task.output.dir"
+        self.folder = f"{jobconf_from_env(f'mapreduce.{setting}')}/{SIDE_FILES}"
 
     def shuffle(self, piece: Piece, pairs: pl.DataFrame) -> None:
+        key = f"{piece.step:04}-{piece.partition:05}\t{piece.order}\t".encode()
         payload = b2a_base64(pack(pairs))
-        self.send(f"{piece.step:04}-{piece.partition:05}\t{piece.order}\t".encode(), payload)
+        with self.lock:
+            self.stdout.writelines([key, payload])
+            self.stdout.flush()
 
     def create(self, path: str) -> IO[bytes]:
-        return files.create(f"{jobconf_from_env('mapreduce.task.output.dir')}/{SIDE_FILES}/{path}")
+        return files.create(f"{self.folder}/{path}")
 
-    def close(self, report: TaskReport) -> None:
-        report.host = os.environ.get("NM_HOST") or socket.gethostname()
-        report.bytes_in = self.bytes_in + sum(split.end - split.start for split in report.splits)
-        report.peak_memory = _peak_memory()
-        self.send(b"\t".join([REPORT, report.name.encode(), report.to_json()]) + b"\n")
+    def hand_in(self, reports: list[TaskReport]) -> None:
+        if reports:  # Hadoop may give a mapper no line at all
+            with self.create(f"{REPORTS}/{reports[0].name}") as file:
+                for report in reports:
+                    report.host = os.environ.get("NM_HOST") or socket.gethostname()
+                    report.peak_memory = _peak_memory()
+                    file.write(report.to_json() + b"\n")
 
 
 def _peak_memory() -> int:

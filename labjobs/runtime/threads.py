@@ -1,7 +1,8 @@
 """Run work on several threads, and stop it promptly on an error or Ctrl-C."""
 
+import threading
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -9,12 +10,33 @@ Result = TypeVar("Result")
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
-    """The results in order. After a failure, what has not started is dropped."""
-    pool = ThreadPoolExecutor(threads)
+    """The results in order. After a failure, what has not started is dropped.
+
+    Unlike an executor's, these threads are daemons: Ctrl-C ends a job whose code never returns.
+    """
+    waiting = deque(enumerate(items))
+    results: dict[int, Result] = {}
+    errors: list[BaseException] = []
+
+    def serve() -> None:
+        while not errors:
+            try:
+                place, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[place] = work(item)
+            except BaseException as error:
+                errors.append(error)
+
+    pool = [threading.Thread(target=serve, daemon=True) for _ in range(min(threads, len(waiting)))]
     try:
-        futures = [pool.submit(work, item) for item in items]
-        for future in wait(futures, return_when=FIRST_EXCEPTION).done:
-            future.result()
-        return [future.result() for future in futures]
+        for thread in pool:
+            thread.start()
+        for thread in pool:
+            thread.join()
     finally:
-        pool.shutdown(cancel_futures=True)
+        waiting.clear()
+    if errors:
+        raise errors[0]
+    return [results[place] for place in sorted(results)]

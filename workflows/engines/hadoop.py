@@ -141,7 +141,7 @@ class HadoopEngine:
         return submission
 
     def _attempt(self, submission: Submission, layout: Layout, application: Application) -> None:
-        from labjobs.runtime.streaming import REPORT, PlanJob
+        from labjobs.runtime.streaming import REPORTS, PlanJob
 
         folder, here = self.new_folder()
         submission.output = folder
@@ -157,7 +157,7 @@ class HadoopEngine:
         (here / "plan.json").write_text(json.dumps(orders(plan, layout)))
 
         def make_job(arguments: list[str]) -> PlanJob:
-            job = PlanJob([*arguments, f"--plan={here / 'plan.json'}"])
+            job = PlanJob([*arguments, "--hadoop-args=-lazyOutput", f"--plan={here / 'plan.json'}"])
             job.plan = plan
             return job
 
@@ -165,13 +165,13 @@ class HadoopEngine:
         settings |= _layout_settings(plan, layout)
         work = Work(folder, here, inputs, files, threads=layout.threads)
         counters = run_mrjob(make_job, application, work, self.python, settings)
-        parts = self.hdfs.glob(f"{folder}/output/part-*")
-        self.hdfs.download(parts, here / "reports", lambda size: None)
+        for step in range(max(plan.shuffles(), 1)):
+            reports = f"{_step_output(submission, step)}/{REPORTS}"
+            self.hdfs.download([reports], here / str(step), lambda size: None)
         submission.reports = [
-            TaskReport.from_json(line.split(b"\t", 2)[2])
-            for part in (here / "reports").iterdir()
-            for line in part.read_bytes().splitlines()
-            if line.startswith(REPORT)
+            TaskReport.from_json(line)
+            for file in sorted(here.glob(f"*/{REPORTS}/*"))
+            for line in file.read_bytes().splitlines()
         ]
         submission.facts = {
             "uber": layout.is_uber,

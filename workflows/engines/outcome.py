@@ -43,6 +43,9 @@ class Outcome:
         for report in self.maps:
             if report.refusal:
                 return f"{self.scan.files[report.splits[-1].file].name} {report.refusal}"
+        read = sum(split.end - split.start for report in self.maps for split in report.splits)
+        if read != self.scan.size:
+            return f"Tasks read {read:,} of the {self.scan.size:,} bytes of {self.name}: run again"
         return ""
 
     def error(self, job: Job) -> str:

@@ -73,6 +73,8 @@ def job_settings(
         settings[f"mapreduce.{kind}.memory.mb"] = capacity.container_mb
         settings[f"mapreduce.{kind}.java.opts"] = f"{compiler} {heap}".strip()
         settings[f"mapreduce.{kind}.speculative"] = "false"  # a streaming task's pace is unknown
+    if is_uber:  # a second ApplicationMaster would find the first one's files in its way
+        settings["mapreduce.am.max-attempts"] = 1
     if queue := config.cluster().queue:
         settings["mapreduce.job.queuename"] = queue
     return settings
@@ -203,17 +205,20 @@ def run_mrjob(
     try:
         runner.run()
     except StepFailedException:
-        raise LabError(_why_it_failed(application, folder)) from None
+        raise LabError(_why_it_failed(application, folder, python)) from None
     return list(runner.counters())
 
 
-def _why_it_failed(application: Application, folder: str) -> str:
+def _why_it_failed(application: Application, folder: str, python: NodePython) -> str:
     cause, hdfs = application.complaint(), application.cluster.hdfs
+    if "Task failed" in cause:
+        cause += (
+            "\nNo task left a traceback, so it was killed, or its Python did not start: check "
+            f"that the nodes have {python.command}, or set `python` under [cluster] in luigi.cfg."
+        )
     with suppress(LabError):
         for note in hdfs.files(f"{folder}/crashes")[:1]:
             with hdfs.open(note) as file:
                 cause = file.read().decode()
-    if re.search('code 127|Cannot run program "', cause):
-        cause += "\nThe nodes lack that Python: see `python` under [cluster] in luigi.cfg."
     where = f" ({application.page(application.ids[-1])})" if application.ids else ""
     return f"The Hadoop job for {application.label} failed{where}:\n{cause}"

@@ -23,7 +23,8 @@ def build(
     prefix = "".join(f"{part}/" for part in results.path.relative_to(folder.path).parts)
     datasets = results.records("rows")
     found = sorted(results.records("result").values(), key=lambda record: record.facts["place"])
-    jobs = [record for record in found if _is_of(record, datasets.get(record.facts["dataset"]))]
+    earlier = list(of_earlier_input(results).values())
+    jobs = [record for record in found if record not in earlier]
     sides = [OutputFolder(side) for side in results.path.parent.glob("*/")] if prefix else []
     failures = {task: why for each in (*sides, folder) for task, why in each.failures().items()}
     comparison = folder.record("comparison").facts.get("jobs") if prefix else None
@@ -45,15 +46,21 @@ def build(
             for name, record in datasets.items()
         },
         "jobs": [_job(record, prefix) for record in jobs],
-        "of_earlier_input": [record.facts["name"] for record in found if record not in jobs],
+        "of_earlier_input": [record.facts["name"] for record in earlier],
         "tasks": _data_tasks(results, datasets, jobs),
         "comparison": comparison,
         "checks": [record.facts for record in folder.records("check").values()],
     }
 
 
-def _is_of(result: Record, rows: Record | None) -> bool:
-    return rows is not None and rows.ingredients["input"] == result.ingredients["input"]
+def of_earlier_input(folder: OutputFolder) -> dict[str, Record]:
+    """The results whose data set has since been read from other files."""
+    latest = {name: rows.ingredients["input"] for name, rows in folder.records("rows").items()}
+    return {
+        name: result
+        for name, result in folder.records("result").items()
+        if result.ingredients["input"] != latest.get(result.facts["dataset"])
+    }
 
 
 def _job(record: Record, prefix: str) -> dict[str, Any]:

@@ -85,7 +85,9 @@ class OutputFolder:
     def scratch(self) -> Iterator[Path]:
         """A folder on the same disk, so that finished files are published by renaming them."""
         (self.state / "scratch").mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.state / "scratch") as path:
+        with tempfile.TemporaryDirectory(
+            dir=self.state / "scratch", ignore_cleanup_errors=True
+        ) as path:
             yield Path(path)
 
     def publish(self, name: str, record: Record, files: Mapping[str, Path] = {}) -> None:

@@ -82,6 +82,9 @@ class Command(Sourced):
         """A single job, and a run that failed, have no report task, but get their report too."""
         from workflows.tasks.reporting import write_manifest, write_report
 
+        if self.folder.failures():
+            for name in manifest.of_earlier_input(self.folder):
+                self.folder.set_aside(f"result/{name}")
         if self.folder.failures() or not self.folder.record("report").ingredients:
             write_manifest(self, self.command_line())
             write_report(self)
