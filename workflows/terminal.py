@@ -104,7 +104,7 @@ def summarise(manifest: Mapping[str, Any], folder: Path, asked: set[str]) -> Non
     if manifest["comparison"]:
         _compare(manifest["comparison"])
     elif asked:
-        _list_jobs(jobs, sorted(asked - {job["name"] for job in jobs}), manifest["run"])
+        _list_jobs(manifest, jobs, missing=sorted(asked - {job["name"] for job in jobs}))
     for name, data in manifest["datasets"].items():
         kept = f" (see {near(folder / data['rejected_file'])})" if data["rows_rejected"] else ""
         say(
@@ -118,14 +118,15 @@ def summarise(manifest: Mapping[str, Any], folder: Path, asked: set[str]) -> Non
     say(f"Report: {near(folder / 'report.html')}")
 
 
-def _list_jobs(jobs: list[dict[str, Any]], failed: list[str], run: str) -> None:
+def _list_jobs(manifest: Mapping[str, Any], jobs: list[Any], missing: list[str]) -> None:
     rows = []
     for job in jobs:
         shared = "*" if job["shared_with"] else " "
-        took = f"{job['seconds']:.1f} s{shared}" if job["run"] == run else "current "
+        took = f"{job['seconds']:.1f} s{shared}" if job["run"] == manifest["run"] else "current "
         file = Path(job["result"]).name if job["result"] else "in HDFS only"
         rows.append((job["name"], took, f"{job['rows_in']:,}", f"{job['rows_out']:,}", file))
-    rows += [(name, "failed ", "", "", "none") for name in failed]
+    fate = "failed " if manifest["failures"] else "not run "
+    rows += [(name, fate, "", "", "none") for name in missing]
     table(("Job", "Time ", "Rows in", "Rows out", "Result"), rows, numbers={1, 2, 3})
     if any(row[1].endswith("*") for row in rows):
         say("* the time of a scan that it shared with other jobs")

@@ -1,0 +1,123 @@
+"""The report, and Luigi's page, in headless Chromium."""
+
+import os
+import shutil
+import uuid
+
+import pytest
+import requests
+from support import CASE_OPTIONS, Lab
+
+pytestmark = pytest.mark.browser
+
+SCRIPT = "<script>alert(1)</script>\"'><img src=x onerror=alert(2)>"
+FILE_NAME = "<script>alert(3)<img src=x onerror=alert(4)>#?" + "long" * 30 + ".txt"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """A page that keeps what it asked for and complained of, and may reach only this machine."""
+    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    page.asked, page.errors, page.alerts = [], [], []
+    page.route(lambda url: not url.startswith(("file:", "http://127.0.0.1:")), lambda r: r.abort())
+    page.on("request", lambda request: page.asked.append(request.url))
+    page.on("console", lambda message: page.errors.append(message.text))
+    page.on("pageerror", lambda error: page.errors.append(error))
+    page.on("dialog", lambda dialog: (page.alerts.append(dialog.message), dialog.dismiss()))
+    yield page
+    page.close()
+
+
+@pytest.fixture(scope="module", params=["en", "zh"])
+def report(request, tmp_path_factory):
+    """All nineteen jobs, on a log whose name and commonest keyword are markup."""
+    folder = tmp_path_factory.mktemp("report")
+    keywords = [SCRIPT] * 4 + ["电影"] * 2 + ["w" * 500]
+    rows = (f"20111230070000\t{n}\t{word}\t1\t3\thttp://a/\n" for n, word in enumerate(keywords))
+    (folder / "log").mkdir()
+    (folder / "log" / FILE_NAME).write_text("".join(rows), "utf-8")
+    lab = Lab(folder / "output", "local", cwd=folder)
+    common = *CASE_OPTIONS[1:], "--sogou=log", f"--language={request.param}", f"--author={SCRIPT}"
+    lab.run("RunLogProfile", *common)
+    lab.run("RunAllHomework", *common, f"--KeywordRecords-keyword={SCRIPT}")
+    return (lab.output / "report.html").as_uri()
+
+
+def test_the_report_needs_nothing_and_complains_of_nothing(page, report):
+    page.goto(report, wait_until="networkidle")
+    assert page.locator("section.job").count() == 19
+    assert (page.asked, page.errors) == ([report], [])
+
+
+def test_charts_are_drawn_to_scale(page, report):
+    page.goto(report)
+    bars = [bar.bounding_box() for bar in page.locator("#job-TopKeywords .bars i").all()]
+    assert bars[0]["width"] > 100 and bars[0]["height"] > 5
+    shares = [bar["width"] / bars[0]["width"] for bar in bars]
+    assert shares == pytest.approx([1, 0.5, 0.25], abs=0.01)
+    hours = page.locator("#job-HourlyTraffic .plot").first.locator("i").all()
+    assert [n for n, hour in enumerate(hours) if hour.bounding_box()["height"] > 20] == [7]
+    for drawing in ("#timeline i", "#graph .node", "#job-SplitScan .splits i"):
+        assert page.locator(drawing).first.is_visible()
+
+
+def test_users_text_stays_text(page, report):
+    page.goto(report)
+    assert page.locator("script, img").count() == 0 and not page.alerts
+    for place in ("header", "#job-KeywordRecords .parameter", "#job-KeywordRecords table"):
+        assert SCRIPT in page.inner_text(place)
+    assert page.locator("#job-TopKeywords .bars > span").first.get_attribute("title") == SCRIPT
+    assert FILE_NAME in page.inner_text("#data") and FILE_NAME in page.inner_text(".splits")
+
+
+@pytest.mark.parametrize(("width", "media"), [(320, "screen"), (390, "screen"), (688, "print")])
+def test_nothing_sticks_out_sideways(page, report, width, media):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(media=media)
+    page.goto(report)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+@pytest.mark.cluster
+def test_luigis_page_follows_a_run_on_the_cluster(page, cluster, hadoop):
+    luigid, mark = cluster.url("luigid", 8082), uuid.uuid4().hex
+    options = f"--keyword={mark}{SCRIPT}", *CASE_OPTIONS
+    run = hadoop.start("KeywordCounts", *options, scheduler=f"--scheduler-url={luigid}")
+    try:
+        row = page.locator("#taskTable tr", has_text=mark).filter(has_text="RUNNING")
+        link, status = row.locator("a[href*='/cluster/app/']"), row.locator(".statusMessage")
+        while not (link.count() and status.count()):
+            assert run.poll() is None, run.communicate()[0]
+            page.goto("about:blank")
+            page.goto(f"{luigid}/static/visualiser/index.html#search__search={mark}")
+            page.wait_for_load_state("networkidle")
+        yarn = link.get_attribute("href")
+        status.click()
+        page.locator("#statusMessageModal pre", has_text="map ").wait_for()
+        assert page.locator("#statusMessageModal .progress-bar").inner_text().endswith("%")
+        printed = run.communicate(timeout=300)[0]
+    finally:
+        run.terminate()  # which ends its YARN application too
+    assert run.returncode == 0, printed
+    assert yarn == hadoop.job("KeywordCounts")["hadoop"]["applications"][0]["url"]
+    assert "hadoop-lab: " in requests.get(yarn, timeout=30).text
+
+    page.reload()
+    row = page.locator("#taskTable tr", has_text=f"keyword={mark}{SCRIPT}")
+    graph = row.locator("a[href*='tab=graph']").get_attribute("href")
+    page.goto(f"{luigid}/static/visualiser/index.html{graph.replace('hideDone=1', 'hideDone=0')}")
+    page.locator("#graphPlaceholder text", has_text="MapReduce").wait_for()
+    page.goto(f"{luigid}/history")
+    latest = page.locator("tr", has_text=mark).filter(has_text="KeywordCounts").first
+    assert "DONE" in latest.inner_text() and SCRIPT in latest.inner_text()
+    assert not page.alerts
