@@ -89,9 +89,9 @@ class JobTask(Command):
             raise LabError(failure)
         staged = self.folder.record(computing.record_name)
         files = {f"results/{Path(file).name}": self.folder.path / file for file in staged.files}
+        self.folder.remove(f"outdated/{self.record_name}")  # first: nobody would after a kill
         self.folder.publish(self.record_name, staged, files)
         self.folder.remove(computing.record_name)
-        self.folder.remove(f"outdated/{self.record_name}")
 
 
 @cache
