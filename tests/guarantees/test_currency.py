@@ -9,8 +9,10 @@ from scenes import (
     add_to_path,
     contents,
     edit_unseen,
+    ending,
     hdfs_home,
     refusal,
+    running,
     slow_on_hadoop,
     write,
 )
@@ -215,6 +217,21 @@ def test_after_a_failed_run_no_earlier_result_passes_for_current(
     assert lab.results() == {"top-n": b"5\n"}
     assert lab.manifest()["status"] == "complete"
     assert not (lab.output / "outdated").exists()
+
+
+@pytest.mark.parametrize("lab", ["local"], indirect=True)
+def test_an_input_that_changes_while_it_is_read_gives_no_result(lab, flags, tmp_path):
+    numbers = write(tmp_path / "numbers.txt", "1\n")
+    command = ["Waits", f"--numbers={numbers}", f"--flags={flags}"]
+    with running(lab, *command, module="troubled_jobs") as process:
+        flags.wait_for("reached", process)
+        edit_unseen(numbers, b"1", b"2")
+        flags.set("open")
+        status, printed = ending(process)
+    assert status and "changed while it was read" in printed
+    assert lab.results() == {}
+    lab.run(*command, module="troubled_jobs")
+    assert lab.results() == {"waits": b"2\n"}
 
 
 def test_a_failed_run_of_one_job_leaves_no_other_result_of_the_earlier_input(local, tmp_path):

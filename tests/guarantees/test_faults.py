@@ -194,13 +194,16 @@ def test_a_run_killed_at_any_moment_is_completed_by_the_same_command(lab, server
         seconds = time.monotonic() - started
         data.append(contents(lab.output / "data"))
         right.append(right_results(lab.output / "data"))
-    files = set(contents(lab.output))
+
+    def files():
+        """Records have fixed names, and so cannot pile up."""
+        return {name for name in contents(lab.output) if not name.startswith(".lab/records/")}
 
     def whole_results():
         paths = (lab.output / "results").glob("*")
         return {(p.name, p.stat().st_mtime_ns) for p in paths if p.read_bytes() == now[p.stem]}
 
-    dice, kills, turn = random.Random(5), 0, 1
+    dice, kills, turn, usual_files = random.Random(5), 0, 1, files()
     while kills < (100 if lab.engine == "local" else 10):
         turn = 1 - turn
         now, before = right[turn], right[1 - turn]
@@ -221,7 +224,7 @@ def test_a_run_killed_at_any_moment_is_completed_by_the_same_command(lab, server
         lab.run(*command)
         assert lab.results() == now
         assert lab.manifest()["status"] == "complete"
-        assert set(contents(lab.output)) == files
+        assert files() == usual_files
         assert len(finished - whole_results()) <= 3  # each worker may have been publishing one
         if servers_of_lab:
             home = hdfs_home(lab)
