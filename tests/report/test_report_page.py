@@ -192,6 +192,17 @@ def test_no_chart_unless_there_are_counts_to_compare(tmp_path, text):
     assert charts_of(tmp_path, "Mine", text) == []
 
 
+def test_a_result_without_column_names_gets_its_chart(tmp_path):
+    (chart,) = charts_of(tmp_path, "Classic", '"a"\t1\n"b"\t2\n', columns=())
+    assert (chart.label, chart.points) == ("key", [('"b"', 2), ('"a"', 1)])
+
+
+def test_checks_without_jobs(local):
+    (local.cwd / "answer").write_bytes(EXPECTED["top-n"])
+    local.run("CheckOutput", "--job=TopN", "--answer=answer", *CASE_OPTIONS)
+    assert re.findall('<section id="(.*?)"', page_of(local)) == ["checks", "provenance"]
+
+
 def test_no_chart_of_a_part(tmp_path):
     (chart,) = charts_of(tmp_path, "Mine", "".join(f"w{n}\t{n}\n" for n in range(200_000)))
     assert (chart.kind, chart.points) == ("too large", [])

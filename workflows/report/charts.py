@@ -81,11 +81,13 @@ _OF_BUILT_IN: dict[str, _Drawing | None] = {
 
 
 def of_job(folder: Path, job: dict[str, Any]) -> list[Chart]:
-    is_summary = len(job["columns"]) == 2 and "reduce" in job["steps"][-1] and job["rows_out"] > 1
+    columns = job["columns"] or ["key", "value"]  # an ordinary mrjob class names none
+    is_reduced = "reduce" in job["steps"][-1] or not job["columns"]
+    is_summary = is_reduced and len(columns) == 2 and job["rows_out"] > 1
     draw = _OF_BUILT_IN.get(job["name"], _largest if is_summary else None)
     if not draw or not job["rows_out"]:
         return []
     lines, is_whole = head(folder / job["result"], _MOST_BYTES)
     if is_whole:
-        return draw(lines, job["columns"])
-    return [Chart("too large")] if lines[:-1] and draw(lines[:1], job["columns"]) else []
+        return draw(lines, columns)
+    return [Chart("too large")] if lines[:-1] and draw(lines[:1], columns) else []
