@@ -7,12 +7,22 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import reference
+
 ROOT = Path(__file__).parents[1]
 CASE = ROOT / "tests" / "lab-case"
 SAMPLES = ROOT.parent / "shared" / "samples"
 DATASETS = ("sogou", "shopping", "numbers", "text")
 CASE_OPTIONS = [f"--{name}={CASE / name}" for name in DATASETS]
 EXPECTED = {file.stem: file.read_bytes() for file in (CASE / "expected").iterdir()}
+
+
+def by_reference(folders, names):
+    rows = {
+        name: reference.read(name, [file.read_bytes() for file in sorted(folder.iterdir())])[0]
+        for name, folder in folders.items()
+    }
+    return {name: reference.results[name](rows[reference.datasets[name]]) for name in names}
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import pytest
 import reference
-from support import CASE, CASE_OPTIONS, DATASETS, EXPECTED, SAMPLES
+from support import CASE, CASE_OPTIONS, DATASETS, EXPECTED, SAMPLES, by_reference
 
 TINY_SPLITS = ["--tuning-split-size=64KB", "--tuning-reducers=3"]
 SOGOU_RESULTS = [
@@ -13,14 +13,6 @@ SOGOU_RESULTS = [
     "keyword-counts",
     "split-scan",
 ]
-
-
-def by_reference(folders, names):
-    rows = {
-        name: reference.read(name, [file.read_bytes() for file in sorted(folder.iterdir())])[0]
-        for name, folder in folders.items()
-    }
-    return {name: reference.results[name](rows[reference.datasets[name]]) for name in names}
 
 
 @pytest.mark.parametrize("tuning", [[], TINY_SPLITS], ids=["default", "tiny splits"])

@@ -42,6 +42,11 @@ class cluster(luigi.Config):
     folder = luigi.Parameter("", description="HDFS folder for all that is written there")
     python = luigi.Parameter("", description="a Python on the nodes that has the dependencies")
     python_archive = luigi.Parameter("", description="a packed Python to ship to the nodes")
+    python_packages = luigi.Parameter(
+        "", description="further libraries to pack, as pip names them"
+    )
+    processor = luigi.Parameter("", description="of the nodes: x86_64 or aarch64")
+    conda_channel = luigi.Parameter("conda-forge", description="or the address of a mirror of it")
     container_mb = luigi.IntParameter(0, description="memory of each YARN container")
 
 

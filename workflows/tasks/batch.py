@@ -20,6 +20,7 @@ from workflows.errors import LabError
 from workflows.storage.folder import STATE, Record
 from workflows.tasks import catalogue, lifetime
 from workflows.tasks.data import Generate
+from workflows.tasks.node_python import UploadPython
 
 if TYPE_CHECKING:
     from workflows.tasks.mapreduce import MapReduce
@@ -160,13 +161,12 @@ class EmbeddedBatch(Batch):
 class HadoopBatch(Batch):
     def run(self) -> None:
         from workflows.engines.hadoop import HadoopEngine
-        from workflows.tasks.node_python import node_python
 
         self.cluster, self.home = cluster.connect(), self.members[0].hdfs_home()
         current = [m for m in self.members if m.job not in self.due and m.why_fetch()]
         self._download({m: self.folder.record(m.name_of("computed")) for m in current})
         if self.due:
-            python = node_python(self.cluster)
+            python = self.members[0].clone(UploadPython).python()
             self.engine = HadoopEngine(
                 self.cluster, self.home, python, self.scratch, self.progress, self.stop
             )

@@ -17,6 +17,11 @@ from workflows.tasks.options import Option, own_data, shared
 if TYPE_CHECKING:
     from workflows.tasks.job import JobTask
 
+_NOT_GRANTED = (
+    "Luigi did not run {}. If luigid still counts a killed run's tasks as running, it lets go of "
+    "them within a minute: run again."
+)
+
 
 class Command(Sourced):
     DATA: ClassVar = ("sogou", "shopping", "numbers", "text")
@@ -82,10 +87,13 @@ class Command(Sourced):
         """A single job, and a run that failed, have no report task, but get their report too."""
         from workflows.tasks.reporting import write_manifest, write_report
 
+        is_reported = bool(self.folder.record("report").ingredients)
+        if not (is_reported or self.folder.failures() or self.complete()):
+            lifetime.failed(self.folder, "Scheduler", LabError(_NOT_GRANTED.format(self.title)))
         if self.folder.failures():
             for name in manifest.of_earlier_input(self.folder):
                 self.folder.set_aside(f"result/{name}")
-        if self.folder.failures() or not self.folder.record("report").ingredients:
+        if self.folder.failures() or not is_reported:
             write_manifest(self, self.command_line())
             write_report(self)
         self.summarise(asked)

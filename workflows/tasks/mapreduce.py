@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -20,6 +21,7 @@ from workflows.memo import remembered
 from workflows.storage.folder import Record, identity
 from workflows.tasks import catalogue, lifetime
 from workflows.tasks.data import DataTask, Sourced, Upload
+from workflows.tasks.node_python import UploadPython, python_on_nodes
 from workflows.tasks.options import shared
 
 _RUNTIME = ("labjobs/runtime/*.py", "workflows/engines/gather.py", "workflows/engines/base.py")
@@ -42,9 +44,11 @@ class MapReduce(Sourced):
 
     @property
     def resources(self) -> dict[str, int]:  # type: ignore[override]
-        """One batch fills the machine or cluster. Luigi allows 1 of what it has no limit for."""
-        cores = f"cores of {digest(self.output_dir)}"  # Luigi's page shows this name as HTML
-        return {"hadoop" if self.engine == "hadoop" else cores: 1}
+        """One batch fills the machine or cluster, so a run's workers take turns at it.
+
+        Luigi allows 1 of a resource that it has no limit for, and shows its name as HTML.
+        """
+        return {f"{self.engine} {digest(self.output_dir)[:8]}": 1}
 
     @cached_property
     def members(self) -> list["MapReduce"]:
@@ -67,8 +71,12 @@ class MapReduce(Sourced):
         )
         return upload
 
-    def requires(self) -> list[DataTask]:
-        return list(dict.fromkeys(member.data for member in self.members))
+    def requires(self) -> list[luigi.Task]:
+        needed: list[luigi.Task] = list(dict.fromkeys(member.data for member in self.members))
+        with suppress(LabError):  # Upload reports a cluster that is out of reach
+            if self.engine == "hadoop" and not python_on_nodes():
+                needed.append(self.clone(UploadPython))
+        return needed
 
     def name_of(self, kind: str) -> str:
         """A job has three records: `computed` (in HDFS), `staged`, and `result`."""
