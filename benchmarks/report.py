@@ -107,8 +107,7 @@ def _chart(results: dict[str, Any]) -> bytes:
         width=1000,
         height=140 + 30 * len(bars),
         js=[],
-        print_values=True,
-        print_values_position="top",
+        max_scale=7,
         value_formatter="{:.3g}×".format,
         legend_at_bottom=True,
         style=Style(
@@ -116,10 +115,11 @@ def _chart(results: dict[str, Any]) -> bytes:
             colors=("#b0b0b0", "#1f6fb2"),
             font_family="sans-serif",
             label_font_size=12,
-            value_font_size=11,
+            guide_stroke_color="#dddddd",
+            major_guide_stroke_color="#dddddd",
         ),
     )
-    chart.x_labels = list(bars)
+    chart.x_labels = [f"{label}: {row['ratio']:.2f}×" for label, row in bars.items()]
     chart.add("target", [row["target"] for row in bars.values()])
     chart.add("measured", [row["ratio"] for row in bars.values()])
     return bytes(chart.render())
