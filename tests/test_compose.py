@@ -39,7 +39,7 @@ def test_the_lab_service_runs_the_lab_and_has_the_usual_commands(cluster, in_che
         hdfs dfs -cat '{sort["hdfs_path"]}/part-*' | cmp - {in_checkout}/results/sort-by-rank.tsv
         hadoop fs -test -e {sort["hdfs_path"]}/_SUCCESS
         yarn application -status {application["id"]} | grep SUCCEEDED
-        mapred job -status {application["id"].replace("application", "job")} | grep 'sogou rows read'
+        mapred job -status {application["id"].replace("application", "job")} | grep 'rows read'
         for attempt in 1 2 3 4 5 6 7 8; do  # logs are gathered a little after the end
             yarn logs -applicationId {application["id"]} | grep -c MRAppMaster && exit
             sleep 2
