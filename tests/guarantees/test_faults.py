@@ -11,7 +11,9 @@ import time
 
 import psutil
 import pytest
+import reference
 from scenes import (
+    LOG,
     NUMBERS,
     SUBMITTED,
     contents,
@@ -23,8 +25,9 @@ from scenes import (
     running,
     slow_on_hadoop,
     wait_until,
+    write,
 )
-from support import CASE, CASE_OPTIONS, EXPECTED
+from support import CASE_OPTIONS, EXPECTED
 
 TROUBLED = {"module": "troubled_jobs"}
 INTERRUPTS = {
@@ -61,23 +64,21 @@ def test_a_task_that_cannot_start_shows_its_traceback(lab, flags):
 @pytest.mark.cluster
 @pytest.mark.parametrize("lab", ["hadoop"], indirect=True)
 @pytest.mark.parametrize(
-    ("tuning", "submissions"), [([], 2), (["--tuning-split-size=1MB"], 1)], ids=["uber", "spread"]
+    ("tuning", "submissions"), [([], 2), (["--tuning-split-size=8MB"], 1)], ids=["uber", "spread"]
 )
 def test_a_killed_task_is_tried_again_with_no_row_lost_or_doubled(
     lab, flags, tmp_path, tuning, submissions
 ):
-    lines = (CASE / "sogou" / "log.txt").read_bytes().splitlines(keepends=True)
-    (tmp_path / "log").mkdir()
-    (tmp_path / "log" / "a.txt").write_bytes(b"".join([*lines[:700], b"bad\n"]))
-    (tmp_path / "log" / "b.txt").write_bytes(b"".join(lines[700:]))
-    options = [f"--sogou={tmp_path / 'log'}", f"--flags={flags}", *tuning]
+    log = write(tmp_path / "log.txt", b"\n".join([b"bad", *[LOG] * 40]))  # two blocks
+    rows, _ = reference.read("sogou", [log.read_bytes()])
+    options = [f"--sogou={log}", f"--flags={flags}", *tuning]
     printed = lab.run("DiesOnce", *options, **TROUBLED)
     assert flags.is_set("died")
     assert printed.count(SUBMITTED) == submissions
-    assert lab.results() == {"dies-once": EXPECTED["sort-by-rank"]}
+    assert lab.results() == {"dies-once": reference.results["sort-by-rank"](rows)}
     assert (lab.output / "rejected" / "sogou.tsv").read_text().count("\n") == 1
     counters = lab.job("DiesOnce")["hadoop"]["applications"][0]["counters"]["Lab rows"]
-    assert counters["sogou rows read"] == len(lines) + 1
+    assert counters["sogou rows read"] == len(rows) + 1
 
 
 @pytest.mark.parametrize(
