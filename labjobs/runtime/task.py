@@ -33,7 +33,7 @@ class Step:
             return None
         try:
             return method(frame.lazy()).collect(engine=engine)
-        except (Exception, pl.exceptions.PanicException):
+        except (Exception, SystemExit, pl.exceptions.PanicException):
             self.report.error = traceback.format_exc()
             return None
 
