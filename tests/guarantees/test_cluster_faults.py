@@ -8,6 +8,7 @@ from support import EXPECTED
 
 pytestmark = [pytest.mark.cluster, pytest.mark.parametrize("lab", ["hadoop"], indirect=True)]
 PATIENCE = 30  # seconds after which a run counts as hanging
+FREEZE_NODEMANAGER = "kill -STOP $(grep -l '[.]NodeManager' /proc/[0-9]*/cmdline | cut -d/ -f3)"
 
 
 @pytest.fixture
@@ -66,9 +67,6 @@ def test_a_cluster_whose_nodemanager_is_lost_is_named(lab, breakable):
         breakable("restart", "worker")
 
 
-FREEZE_NODEMANAGER = "kill -STOP $(grep -l '[.]NodeManager' /proc/[0-9]*/cmdline | cut -d/ -f3)"
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "tuning"),
@@ -92,10 +90,9 @@ def test_a_fault_in_mid_job_ends_in_the_right_result_or_a_failure_that_a_rerun_m
             breakable("up", "--wait")
         flags.set("open")
         status, printed = ending(process)
-    print(printed)
-    assert "Traceback" not in printed
+    assert "Traceback" not in printed, printed
     assert lab.results() == ({} if status else right)
-    assert ("Error: " in printed) == bool(status)
+    assert ("Error: " in printed) == bool(status), printed
 
     breakable("up", "--wait")
     lab.run(*command, module="troubled_jobs")
