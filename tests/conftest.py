@@ -1,24 +1,15 @@
 import os
 import shutil
-import socket
 import subprocess
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import ROOT, Compose, Lab
+from support import PORT_VARIABLES, ROOT, Compose, Lab, free_port
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
-
-PORT_VARIABLES = ("LAB_HDFS_PORT", "LAB_YARN_PORT", "LAB_HISTORY_PORT", "LAB_LUIGI_PORT")
-
-
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from dataclasses import dataclass, field
@@ -15,6 +16,13 @@ SAMPLES = ROOT.parent / "shared" / "samples"
 DATASETS = ("sogou", "shopping", "numbers", "text")
 CASE_OPTIONS = [f"--{name}={CASE / name}" for name in DATASETS]
 EXPECTED = {file.stem: file.read_bytes() for file in (CASE / "expected").iterdir()}
+PORT_VARIABLES = ("LAB_HDFS_PORT", "LAB_YARN_PORT", "LAB_HISTORY_PORT", "LAB_LUIGI_PORT")
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
 
 
 def by_reference(folders, names):
