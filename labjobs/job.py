@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections.abc import Iterator
 from typing import Any, ClassVar, dataclass_transform
 
 import polars as pl
@@ -42,6 +43,10 @@ class Job:
     def reduce(self, pairs: pl.LazyFrame) -> pl.LazyFrame:
         """Optional: turn all the pairs of some keys, in input order, into rows, key first."""
         return pairs
+
+    def blocks_of(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """Optional: cut a block that would be too much for `map` at once."""
+        yield rows
 
     @property
     def min_split_bytes(self) -> int | None:

@@ -1,8 +1,12 @@
 """The whole lab through the command line, on both engines."""
 
+import luigi
 import pytest
 import reference
 from support import CASE, CASE_OPTIONS, DATASETS, EXPECTED, SAMPLES, by_reference
+
+from labjobs import SOGOU
+from workflows import PageViews, SortByRank, TopN
 
 TINY_SPLITS = ["--tuning-split-size=64KB", "--tuning-reducers=3"]
 SOGOU_RESULTS = [
@@ -58,3 +62,37 @@ def test_a_job_alone_computes_only_itself(lab):
     assert lab.results() == {"top-n": b"".join(EXPECTED["top-n"].splitlines(True)[:3])}
     assert lab.job("TopN")["shared_with"] == []
     assert list(lab.manifest()["datasets"]) == ["numbers"]
+
+
+def test_a_shared_option_cannot_differ_for_one_job_of_a_suite(local):
+    printed = local.run("RunAllHomework", f"--TopN-numbers={CASE / 'numbers'}", fails=True)
+    assert "cannot be set for TopN alone" in printed
+
+
+@pytest.mark.parametrize(
+    "tasks",
+    [
+        [TopN, {"top": 2}, TopN, {"top": 3}],
+        [PageViews, {}, SortByRank, {"sogou": str(CASE / "sogou")}],
+    ],
+    ids=["one result", "one data set"],
+)
+def test_two_tasks_cannot_share_what_they_need_in_different_forms(tasks, tmp_path, capsys):
+    common = {"output_dir": tmp_path, "engine": "local", "scale": 0.001}
+    both = [task(**common, **own) for task, own in (tasks[:2], tasks[2:])]
+    assert not luigi.build(both, local_scheduler=True)
+    assert "give each its own --output-dir" in capsys.readouterr().err
+
+
+def test_a_file_saved_over_a_generated_one_is_kept(local):
+    local.run("WordCount", "--scale=0.001")
+    generated = local.results()
+    (local.output / "data/text/words.txt").write_text("my only copy")
+    assert "It is kept as" in local.run("WordCount", "--scale=0.001")
+    assert [file.read_text() for file in (local.output / "edited").iterdir()] == ["my only copy"]
+    assert local.results() == generated
+
+
+def test_an_extra_field_at_the_very_end_of_a_file_is_seen():
+    row = b"20111230000005\tu\tk\t1\t1\thttp://a"
+    assert SOGOU.parse(row + b"\n" + row + b"\t").rejected["number"].to_list() == [2]

@@ -1,5 +1,6 @@
 """The tutorial's examples, and what the job model says to a mistake."""
 
+import os
 import sys
 
 import polars as pl
@@ -100,6 +101,11 @@ class KeyComesLast(ByTwoKeys):
         return super().reduce(pairs).select("count", *self.key)
 
 
+class CombinerDropsTheKey(ByTwoKeys):
+    def combine(self, pairs):
+        return pairs.drop("sign")
+
+
 def test_a_sort_spans_all_64_bit_keys():
     numbers = [2**63 - 1, -(2**63), 0, -17, 16, -16, 15, 2**40, -1]
     assert run_on(Ascending(), map(str, numbers)) == list(map(str, sorted(numbers)))
@@ -110,7 +116,12 @@ def test_a_key_of_two_columns():
 
 
 @pytest.mark.parametrize(
-    ("job", "cause"), [(ForgetsItsKey(), "parity"), (KeyComesLast(), "must start with the key")]
+    ("job", "cause"),
+    [
+        (ForgetsItsKey(), "parity"),
+        (CombinerDropsTheKey(), "sign"),
+        (KeyComesLast(), "must start with the key"),
+    ],
 )
 def test_a_mistake_in_a_step_is_named(job, cause):
     with pytest.raises(RuntimeError, match=cause):
@@ -129,3 +140,18 @@ def test_a_mistake_in_a_step_is_named(job, cause):
 def test_a_mistake_in_a_definition_is_named(body, cause):
     with pytest.raises(TypeError, match=cause):
         task_for(type("Mistaken", (Job,), body))
+
+
+def test_an_edit_that_pythons_bytecode_cache_misses_is_not_taken_for_done(local, tmp_path):
+    module = tmp_path / "long_searches.py"
+    module.write_bytes((EXAMPLES / module.name).read_bytes())
+    local.environment = {"PYTHONPATH": str(tmp_path), "PYTHONDONTWRITEBYTECODE": ""}
+    command = {"task": "LongSearches", "module": "long_searches"}
+    (tmp_path / "luigi.cfg").write_text(f"[lab]\nsogou = {CASE / 'sogou'}\n")
+    local.run(**command)
+    before, saved = local.results(), module.stat()
+    module.write_text(module.read_text().replace("() > self", "() < self"))
+    os.utime(module, ns=(saved.st_atime_ns, saved.st_mtime_ns))
+    assert "Python did not notice" in local.run(**command, fails=True)
+    local.run(**command)
+    assert local.results() != before

@@ -63,8 +63,8 @@ _LUIGI_DEFAULTS = {
     "worker": {"check_complete_on_run": "true"},
     "core": {
         "log_level": "WARNING",
-        "rpc-retry-wait": "1",
-        "rpc-log-retries": "false",
+        "rpc_retry_wait": "1",
+        "rpc_log_retries": "false",
         "no_lock": "true",  # Luigi would refuse a second run; the folder's lock makes it wait
     },
 }

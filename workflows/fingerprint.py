@@ -8,8 +8,10 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from functools import cache
-from importlib.machinery import PathFinder
+from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
+
+from workflows.errors import LabError
 
 OWN_PACKAGES = ("generators", "labjobs", "workflows")
 _ROOT = Path(__file__).parents[1]
@@ -33,7 +35,10 @@ def code_digest(module: str, name: str = _EVERYTHING) -> str:
 
     Definitions that it never names are left out, so editing one job spares its neighbours.
     """
-    reached = _reach(module, name, skipped_package="workflows")
+    reached = _reach(module, name)
+    for home in {home for home, _ in reached}:
+        if _runs_old_bytecode(home):
+            raise LabError(f"{source_file(home)} was edited, and Python did not notice: run again")
     return digest(*sorted(_statements(home)[at].text for home, at in reached))
 
 
@@ -130,13 +135,14 @@ def _statements(module: str) -> list[_Statement]:
     return [_Statement(node, text, package) for node, text in each()]
 
 
-def _reach(module: str, name: str, skipped_package: str) -> set[tuple[str, int]]:
+def _reach(module: str, name: str) -> set[tuple[str, int]]:
     reached: set[tuple[str, int]] = set()
     asked: set[tuple[str, str]] = set()
     package, pending = _package(module), [(module, name)]
     while pending:
         home, wanted = request = pending.pop()
-        if request in asked or _package(home) == skipped_package or not _is_followed(home, package):
+        is_plumbing = _package(home) == "workflows" != package  # imported for `task_for`
+        if request in asked or is_plumbing or not _is_followed(home, package):
             continue
         asked.add(request)
         for at, statement in enumerate(_statements(home)):
@@ -147,6 +153,21 @@ def _reach(module: str, name: str, skipped_package: str) -> set[tuple[str, int]]
                 for source, member in statement.imports:
                     pending += [(source, member), (f"{source}.{member}", _EVERYTHING)]
     return reached
+
+
+@cache
+def _runs_old_bytecode(module: str) -> bool:
+    """Python trusts bytecode whose source has the same size and second of modification."""
+    source = source_file(module)
+    assert source
+    bytecode = Path(importlib.util.cache_from_source(str(source)))
+    if not bytecode.exists() or bytecode.stat().st_mtime_ns > source.stat().st_ctime_ns:
+        return False
+    loader = SourceFileLoader(module, str(source))
+    if loader.get_code(module) == loader.source_to_code(source.read_bytes(), source):
+        return False
+    bytecode.unlink()
+    return True
 
 
 def _package(module: str) -> str:

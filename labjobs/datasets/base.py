@@ -1,7 +1,7 @@
 """What every data set shares: cutting lines into fields, checking them, and typing them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -58,10 +58,6 @@ class DataSet:
         """Tests of which some value is true if any row has a fault. They need not say which."""
         return list(self.faults().values())
 
-    def slices(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-        """The frames in which a block's rows are handed to a job."""
-        yield rows
-
     def parse(self, block: bytes) -> Parsed:
         """Check and type a block of whole lines."""
         block = unify_line_ends(block)
@@ -88,6 +84,8 @@ class DataSet:
     def _parse_spotless(self, block: bytes) -> pl.DataFrame | None:
         """The CSV reader is twice as fast as splitting lines, but cannot say which row is bad."""
         if block.startswith((*_COMPRESSED_STARTS, b"\n")):
+            return None
+        if block.endswith(self.separator.encode()):  # the reader would not see an extra field
             return None
         try:  # the reader's own integers are the quickest, but may follow spaces
             fields = pl.read_csv(

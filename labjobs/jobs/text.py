@@ -1,8 +1,14 @@
 """The lab's job on a text."""
 
+import re
+from collections.abc import Iterator
+
 import polars as pl
 
 from labjobs import ONE, TEXT, Count
+
+_LARGE_BLOCK = 8 << 20
+_STRETCH = re.compile(rb".{1,2000000}[^ \t\f]*", re.DOTALL)
 
 
 class WordCount(Count):
@@ -18,3 +24,12 @@ class WordCount(Count):
         spaced = pl.col("line").str.replace_many(["\t", "\f"], [" ", " "])
         words = rows.select(word=spaced.str.split(" ").explode())
         return words.filter(pl.col("word") != "").select("word", count=ONE)
+
+    def blocks_of(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """A line of many megabytes, which is always its block's last, is cut between words."""
+        if rows["line"].str.len_bytes().sum() <= _LARGE_BLOCK:
+            yield rows
+            return
+        yield rows[:-1]
+        for stretch in _STRETCH.finditer(rows["line"].cast(pl.Binary)[-1]):
+            yield pl.DataFrame({"line": [stretch[0].decode()]})

@@ -23,6 +23,8 @@ Read = Callable[[Split, int], Iterable[bytes]]  # blocks of a split, given the l
 class Mapper(Step):
     """A map-only job: its rows go straight to the task's part file."""
 
+    columns: Sequence[str] = ()
+
     def feed(self, rows: pl.DataFrame) -> None:
         pairs = self.run(self.job.map, rows, "in-memory")  # the quicker to start, for one block
         if pairs is not None:
@@ -32,6 +34,9 @@ class Mapper(Step):
                 self.take(pairs)
 
     def mistake_in(self, pairs: pl.DataFrame) -> str:
+        self.columns = self.columns or pairs.columns
+        if pairs.columns != self.columns:
+            return f"map returns {self.columns} for one block, and {pairs.columns} for another"
         missing = [key for key in self.job.key_columns() if key not in pairs]
         return f"map returns {pairs.columns}, without the key {missing}" if missing else ""
 
@@ -81,7 +86,7 @@ class ShufflingMapper(Mapper):
         is_worthwhile = self.kept_by_combiner < 0.5 or self.flushes % 16 == 0
         if not (pairs.height and self.job.defines("combine") and is_worthwhile):
             return pairs
-        combined = self.run(self.job.combine, pairs)
+        combined = self.combined(pairs)
         if combined is not None and pairs.height > 1000:
             self.kept_by_combiner = combined.height / pairs.height
         return combined
@@ -96,7 +101,7 @@ class SortingMapper(ShufflingMapper):
         key = pairs.get_column(self.job.key, default=None)
         if key is None or not key.dtype.is_integer() or key.cast(int, strict=False).has_nulls():
             return f"map must return the key {self.job.key!r} as 64-bit integers, with no nulls"
-        return ""
+        return super().mistake_in(pairs)
 
     def take(self, pairs: pl.DataFrame) -> None:
         mixed = []
@@ -125,9 +130,9 @@ def run_map_task(plan: Plan, splits: Sequence[Split], read: Read, channels: Chan
         mappers = [mapper_for(task, job) for job in plan.readers_of(dataset)]
         try:
             for rows in _good_rows(task, dataset, splits, read):
-                for frame in dataset.slices(rows):
-                    for mapper in mappers:
-                        mapper.feed(frame)
+                for mapper in mappers:
+                    for block in mapper.job.blocks_of(rows):
+                        mapper.feed(block)
         except LineTooLong as error:
             task.report.refusal = str(error)
         for mapper in mappers:

@@ -58,7 +58,7 @@ class Reducer(Step):
             yield joined(held)
 
     def shrink(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        combined = self.run(self.job.combine, pairs)
+        combined = self.combined(pairs)
         return pairs.clear() if combined is None else combined
 
 

@@ -140,7 +140,8 @@ class _Streams:
 
     def hand_in(self, reports: list[TaskReport]) -> None:
         if reports:  # Hadoop may give a mapper no line at all
-            with self.create(f"{REPORTS}/{reports[0].name}") as file:
+            task = reports[0].name, jobconf_from_env("mapreduce.task.partition")
+            with self.create(f"{REPORTS}/{'-'.join(task)}") as file:
                 for report in reports:
                     report.host = os.environ.get("NM_HOST") or socket.gethostname()
                     report.peak_memory = _peak_memory()

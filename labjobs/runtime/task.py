@@ -37,6 +37,10 @@ class Step:
             self.report.error = traceback.format_exc()
             return None
 
+    def combined(self, pairs: pl.DataFrame) -> pl.DataFrame | None:
+        """Combined pairs are mixed with others later, so they must have the same columns."""
+        return self.run(lambda frame: self.job.combine(frame).select(pairs.columns), pairs)
+
     def write(self, part: str, rows: pl.DataFrame) -> None:
         """Add rows to one of the result's part files."""
         for name, kind in rows.schema.items():

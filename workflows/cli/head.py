@@ -64,8 +64,7 @@ def _from_hdfs(task: JobTask, record: Record, count: int) -> None:
                 wanted -= 0 if key_types else len(lines)
         gather(Path(scratch), key_types, Path(scratch, "result"))
         _print_head(Path(scratch, "result"), count)
-    home = task.hdfs_home()
-    if any(hdfs.identity(folder, home) != known for folder, known in computed.in_hdfs.items()):
+    if any(hdfs.identity(folder) != known for folder, known in computed.in_hdfs.items()):
         raise LabError(
             f"{record.facts['hdfs_path']} is no longer as it was written: run {task.title} again."
         )

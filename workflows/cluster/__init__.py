@@ -13,6 +13,8 @@ def choose_engine(asked: str) -> tuple[str, str]:
     """`local` or `hadoop`, and why."""
     if asked != "auto":
         return asked, "as asked"
+    if installed.is_named_in_settings():
+        return "hadoop", "[cluster] in luigi.cfg names its command"
     if compose.containers():
         return "hadoop", "this folder's compose cluster is up"
     for variable in installed.VARIABLES:

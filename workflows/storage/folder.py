@@ -125,6 +125,18 @@ class OutputFolder:
             self.publish(f"outdated/{name}", Record(), present)
         self.remove(name)
 
+    def rescue_edited(self, name: str) -> list[Path]:
+        """Move files that someone else has written over ours to where nothing deletes them."""
+        record, kept = self.record(name), []
+        for file in map(
+            self.path.joinpath, self.changed_files(record) if record.ingredients else []
+        ):
+            known = record.files[file.relative_to(self.path).as_posix()] or []
+            if file.is_file() and (identity(file) or [])[:2] != known[:2]:  # not merely copied
+                (self.path / "edited").mkdir(exist_ok=True)
+                kept.append(file.rename(self.path / "edited" / f"{time.time_ns()}-{file.name}"))
+        return kept
+
     def note_failure(self, name: str, message: str) -> None:
         (self.state / "failures").mkdir(parents=True, exist_ok=True)
         (self.state / "failures" / name).write_text(message, "utf-8", "backslashreplace")

@@ -28,9 +28,9 @@ class HadoopFs(Hdfs):
         self._listed: dict[str, list[HdfsFile]] = {}
         self._listed_by = os.getpid()
 
-    def identity(self, path: str, home: str) -> str:
-        self.files(home)  # one listing answers for all below it
-        return super().identity(path, home)
+    def identity(self, path: str) -> str:
+        self.files(posixpath.dirname(path))  # one listing answers for its neighbours too
+        return super().identity(path)
 
     def files(self, path: str) -> list[HdfsFile]:
         if self._listed_by != os.getpid():  # other Luigi workers have written since the fork

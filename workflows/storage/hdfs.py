@@ -59,6 +59,6 @@ class Hdfs(ABC):
     def check_writable(self) -> None:
         """Raise LabError if HDFS is unreachable, in safe mode, or has no DataNode."""
 
-    def identity(self, path: str, home: str) -> str:
-        """Changes with anything below `path`, which is one of several to be checked in `home`."""
+    def identity(self, path: str) -> str:
+        """Changes with anything below `path`."""
         return digest(self.files(path))

@@ -52,6 +52,13 @@ class LabTask(luigi.Task):
         """Empty if the task's own output is current. Reads no data, and writes nothing."""
         return self.why_stale(self.record_name, self.ingredients())
 
+    def claim(self, what: str, ingredients: Mapping[str, str]) -> None:
+        """An output folder has room for one of each result and data set."""
+        if _claims(self.folder).setdefault(what, ingredients) != ingredients:
+            raise LabError(
+                f"Two tasks need {what} made in two ways: give each its own --output-dir"
+            )
+
     def why_stale(self, name: str, ingredients: Mapping[str, str]) -> str:
         record = self.folder.record(name)
         if not record.ingredients:
@@ -99,8 +106,13 @@ def _blank_task(jobs: object, family: str) -> luigi.Task:
 
 
 @remembered
+def _claims(folder: OutputFolder) -> dict[str, Mapping[str, str]]:
+    return {}
+
+
+@remembered
 def _is_in_hdfs(path: str, identity: str, home: str) -> bool:
-    return path.startswith(f"{home}/") and cluster.connect().hdfs.identity(path, home) == identity
+    return path.startswith(f"{home}/") and cluster.connect().hdfs.identity(path) == identity
 
 
 class _Watchers(Progress):

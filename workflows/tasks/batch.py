@@ -188,7 +188,7 @@ class HadoopBatch(Batch):
         hdfs = self.cluster.hdfs
         folders = self.engine.keep(submission, [member.job for member in computed])
         for (member, record), path in zip(computed.items(), folders, strict=True):
-            record.in_hdfs = {path: hdfs.identity(path, self.home)}
+            record.in_hdfs = {path: hdfs.identity(path)}
             record.facts["hdfs_path"] = self.cluster.hdfs_url + path
             record.facts["bytes"] = sum(file.size for file in hdfs.files(path))
             self.folder.publish(member.name_of("computed"), record)

@@ -18,7 +18,7 @@ from workflows.storage.folder import STATE
 from workflows.tasks import catalogue
 from workflows.tasks.base import LabTask
 from workflows.tasks.options import shared
-from workflows.terminal import say
+from workflows.terminal import near, say
 
 _BYTES_IN_A_ROW = {"sogou": 114, "shopping": 45, "numbers": 11, "text": 6}  # roughly
 
@@ -43,6 +43,11 @@ class DataTask(LabTask):
     def local_files(self) -> list[InputFile]:
         """Paths in the output folder are recorded as relative, so that it can be moved."""
         return [file._replace(path=str(self.folder.path / file.path)) for file in self.files()]
+
+    def why_due(self) -> str:
+        if not self.requires():
+            self.claim(f"the {self.dataset} data", self.ingredients())
+        return super().why_due()
 
     def has_changed_in_this_run(self) -> bool:
         return bool(self.why_due())
@@ -69,6 +74,8 @@ class Generate(DataTask):
 
     def make(self, progress: Progress) -> None:
         sizes = self.sizes()
+        for kept in self.folder.rescue_edited(self.record_name):
+            say(f"A generated file had been changed. It is kept as {near(kept)}")
         self.folder.remove(self.record_name)  # first, so that the disk never holds both
         expected = sum(sizes.values()) * _BYTES_IN_A_ROW[self.dataset]
         with self.folder.scratch() as scratch:
@@ -104,10 +111,6 @@ class Intake(DataTask):
 
     def ingredients(self) -> dict[str, str]:
         return dict(_intake_ingredients(self))
-
-    def why_due(self) -> str:
-        self.located()  # a missing file is the reason, whatever the record says
-        return super().why_due()
 
     def has_changed_in_this_run(self) -> bool:
         now = inputs.locate(self.location, self.engine, self.folder)
@@ -204,7 +207,7 @@ class Upload(DataTask, Sourced):
             hdfs.delete([unfinished])
         if self.requires().has_changed_in_this_run():
             raise LabError(f"The {self.dataset} data changed while it was uploaded: run again")
-        in_hdfs = {folder: hdfs.identity(folder, home)}
+        in_hdfs = {folder: hdfs.identity(folder)}
         stored = {file.path: file for file in hdfs.files(folder)}
         for number, file in enumerate(files):
             if not file.block_size:

@@ -24,7 +24,7 @@ from workflows.tasks.data import DataTask, Sourced, Upload
 from workflows.tasks.node_python import UploadPython, python_on_nodes
 from workflows.tasks.options import shared
 
-_RUNTIME = ("labjobs/runtime/*.py", "workflows/engines/gather.py", "workflows/engines/base.py")
+_RUNTIME = ("labjobs/runtime/*.py", "workflows/engines/*.py")
 
 
 def _together(batches: Iterable[Any]) -> tuple[Any, ...]:
@@ -101,6 +101,7 @@ class MapReduce(Sourced):
 
     def rows_ingredients(self) -> dict[str, str]:
         code = code_digest(type(self.job.dataset()).__module__)
+        code = digest(code, files_digest(*_RUNTIME))
         return {"input": digest(self.source.ingredients()), "code": code}
 
     def failure(self) -> str:
@@ -117,6 +118,7 @@ class MapReduce(Sourced):
         return next(filter(None, (m.why_compute() or m.why_fetch() for m in due)), "")
 
     def why_compute(self) -> str:
+        self.claim(f"the result of {self.jobs[0]['job']}", self.ingredients())
         on_hadoop = self.engine == "hadoop"
         name = self.name_of("computed") if on_hadoop else self._latest_copy()
         if reason := self.why_stale(name, self.ingredients()):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import luigi
+from luigi.cmdline_parser import CmdlineParser
 
 from labjobs.sizes import parse_size
 from workflows.config import SECTION
@@ -29,10 +30,17 @@ class Option(luigi.Parameter[Any]):
         where: Any = {"section": SECTION, "name": name} if shared else None
         description = f"{help} (default: {default!r})".replace("%", "%%")
         super().__init__(default, description=description, config_path=where, positional=False)
+        self.name = name
         self.flag = "--" + name.replace("_", "-")
         self.default = default
         self.help = help
         self.read = read
+
+    def is_set_for(self, task: str) -> bool:
+        """Whether it is given as `--<task>-<name>`, or under `[<task>]` in luigi.cfg."""
+        command_line = CmdlineParser.get_instance()
+        given = command_line and getattr(command_line.known_args, f"{task}_{self.name}", None)
+        return bool(given) or luigi.configuration.get_config().has_option(task, self.name)
 
     def normalize(self, value: Any) -> Any:
         try:

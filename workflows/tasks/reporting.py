@@ -45,7 +45,7 @@ class CollectResults(OfJobs):
         return luigi.LocalTarget(self.folder.path / manifest.FILE, format=luigi.format.UTF8)
 
     def ingredients(self) -> dict[str, str]:
-        return _manifest_ingredients(self, self.command)
+        return _manifest_ingredients(self)
 
     def make(self, progress: Progress) -> None:
         write_manifest(self, self.command)
@@ -82,7 +82,7 @@ def write_manifest(task: Command, command: str) -> None:
     content = manifest.build(
         task.results_folder, task.folder, lifetime.run_id(), command, task.author
     )
-    ingredients = _manifest_ingredients(task, command) | {"status": content["status"]}
+    ingredients = _manifest_ingredients(task) | {"status": content["status"]}
     text = json.dumps(content, ensure_ascii=False, indent=1) + "\n"
     _publish(task, "manifest", ingredients, manifest.FILE, text)
 
@@ -94,7 +94,7 @@ def write_report(task: Command) -> None:
     _publish(task, "report", _report_ingredients(task), "report.html", page)
 
 
-def _manifest_ingredients(task: Command, command: str) -> dict[str, str]:
+def _manifest_ingredients(task: Command) -> dict[str, str]:
     results = [
         (name, each.finished) for name, each in task.results_folder.records("result").items()
     ]

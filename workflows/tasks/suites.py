@@ -6,6 +6,7 @@ import luigi
 
 from labjobs.job import Job
 from labjobs.jobs import numbers, profile, search, shopping, text
+from workflows.errors import LabError
 from workflows.tasks.command import Command
 from workflows.tasks.job import JobTask, task_for
 from workflows.tasks.reporting import Report
@@ -49,7 +50,18 @@ class Suite(Command):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.job_tasks()  # a bad parameter ends the run before it starts
+        for task in self.job_tasks():  # a bad parameter ends the run before it starts
+            self._refuse_overridden_options(task)
+
+    def _refuse_overridden_options(self, task: JobTask) -> None:
+        """A suite hands its options to its jobs, which would silently override `--TopN-scale`."""
+        for name, option in task.get_params():
+            is_doubled = name in self.param_kwargs and option.is_set_for(task.title)
+            if is_doubled and option.task_value(task.title, name) != getattr(self, name):
+                raise LabError(
+                    f"Under {self.title}, {option.flag} is the same for all jobs, and cannot be "
+                    f"set for {task.title} alone: run that job by itself"
+                )
 
     def job_tasks(self) -> list[JobTask]:
         """Made anew each time, since `--TopN-top 12` is no parameter of this task."""
