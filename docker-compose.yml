@@ -75,6 +75,8 @@ services:
     environment:
       <<: *environment
       PYTHONPATH: /lab
+      HADOOP_USER_NAME: lab # as on the host, so that both see one home folder
+      LAB_CHECKOUT: /lab
       LAB_YARN_URL: http://127.0.0.1:${LAB_YARN_PORT:-8088}
       LAB_HISTORY_URL: http://127.0.0.1:${LAB_HISTORY_PORT:-19888}
     depends_on:

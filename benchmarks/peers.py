@@ -89,7 +89,6 @@ class HadoopPeers:
             return [
                 *(*self.inside, "python", script, "--runner=hadoop", "--no-conf"),
                 f"--hadoop-streaming-jar={self.cluster.streaming_jar}",
-                f"--python-bin={self.cluster.yarn.settings['hadooplab.python']}",
                 f"--hadoop-tmp-dir={self.cluster.hdfs_url}{self.home}/mrjob",
                 *(f"--jobconf={self.tag}", f"--output-dir={output}", source),
             ]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _NOT_GRANTED = (
     "Luigi did not run {}. If luigid still counts a killed run's tasks as running, it lets go of "
-    "them within a minute: run again."
+    "them within a minute or two: run again."
 )
 
 
