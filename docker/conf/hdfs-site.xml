@@ -14,6 +14,8 @@
   <property name="dfs.datanode.ipc.address" value="${env.HOSTNAME}:9867"/>
   <property name="dfs.namenode.datanode.registration.ip-hostname-check" value="false"/>
 
+  <!-- Let a writer close its file without waiting for the DataNode's report of the last block. -->
+  <property name="dfs.namenode.file.close.num-committed-allowed" value="1"/>
   <property name="dfs.namenode.safemode.extension" value="0"/>
 
   <!-- A silent DataNode is avoided after 15 s and dead after 30 s. -->

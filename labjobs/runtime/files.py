@@ -1,14 +1,39 @@
 """A task's own access to files: in HDFS, or on the disk under mrjob's local runner."""
 
+import io
 import os
 import re
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, cast
 
-from hdfs_native import Client
+from hdfs_native import Client, FileWriter
 
 from labjobs.runtime.blocks import ReadAt, seeking_reader
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+# Closing an HDFS file often sleeps for 400 ms, until the NameNode has heard from the DataNode.
+_closer = ThreadPoolExecutor(64)
+_closing: list[Future[None]] = []
+
+
+class _ClosedInBackground(io.RawIOBase):
+    def __init__(self, writer: FileWriter) -> None:
+        self.writer = writer
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: "ReadableBuffer") -> int:
+        return self.writer.write(data)
+
+    def close(self) -> None:
+        if not self.closed:
+            super().close()
+            _closing.append(_closer.submit(self.writer.close))
 
 
 @cache
@@ -28,7 +53,13 @@ def reader(path: str) -> ReadAt:
 
 
 def create(url: str) -> IO[bytes]:
+    """Whole only once it is closed and `wait_until_closed` has returned."""
     if hdfs := _hdfs():
-        return cast(IO[bytes], hdfs.create(path_of(url)))
+        return cast(IO[bytes], _ClosedInBackground(hdfs.create(path_of(url))))
     Path(url).parent.mkdir(parents=True, exist_ok=True)
     return Path(url).open("wb")
+
+
+def wait_until_closed() -> None:
+    while _closing:
+        _closing.pop().result()

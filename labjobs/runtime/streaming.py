@@ -146,6 +146,7 @@ class _Streams:
                     report.host = os.environ.get("NM_HOST") or socket.gethostname()
                     report.peak_memory = _peak_memory()
                     file.write(report.to_json() + b"\n")
+        files.wait_until_closed()
 
 
 def _peak_memory() -> int:

@@ -29,9 +29,10 @@ from workflows.engines.submit import (
     tag_of,
 )
 from workflows.errors import LabError
-from workflows.storage.target import SUCCESS
+from workflows.storage.hdfs import SUCCESS
 
 _LINE_BY_LINE_UBER_BYTES = 16 << 20  # line by line, more is worth several containers
+_LONG_TASK_BYTES = 256 << 20
 _ADAPTER = "labjobs.runtime.streaming"
 
 Result = TypeVar("Result")
@@ -97,7 +98,7 @@ class HadoopEngine:
                 application,
                 Work(folder, here, [lines], {CODE: here / CODE}, job.result_name()),
                 self.python,
-                job_settings(self.cluster, self.capacity, is_uber, pipes_rows=True),
+                job_settings(self.cluster, self.capacity, is_uber, optimises=False),
             )
 
         counters = _with_second_chance(attempt, application, is_uber)
@@ -137,6 +138,8 @@ class HadoopEngine:
             _with_second_chance(attempt, application, layout.is_uber)
         except LabError as error:
             submission.error = str(error)
+            if "Java heap space" in submission.error:
+                submission.error += _line_limits(submission, layout)
         submission.finished = time.time()
         return submission
 
@@ -161,7 +164,8 @@ class HadoopEngine:
             job.plan = plan
             return job
 
-        settings = job_settings(self.cluster, self.capacity, layout.is_uber, bool(layout.fed))
+        is_long = bool(layout.fed) and layout.split_bytes > _LONG_TASK_BYTES
+        settings = job_settings(self.cluster, self.capacity, layout.is_uber, is_long)
         settings |= _layout_settings(plan, layout)
         work = Work(folder, here, inputs, files, threads=layout.threads)
         counters = run_mrjob(make_job, application, work, self.python, settings)
@@ -193,6 +197,15 @@ def _with_second_chance(
         return attempt()
 
 
+def _line_limits(submission: Submission, layout: Layout) -> str:
+    files = {scan.dataset: scan.files for scan in submission.scans}
+    return "".join(
+        f"\n  {files[fed.dataset][fed.file].name} may have a line longer than the limit of "
+        f"{submission.plan.dataset(fed.dataset).max_line_bytes >> 20} MB"
+        for fed in layout.fed[:10]
+    )
+
+
 def _describe(application: Application, counters: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [
         {"id": id_, "url": application.page(id_), "counters": of_step}
@@ -204,9 +217,9 @@ def _spread(reports: list[TaskReport]) -> dict[str, Any]:
     """How evenly the work fell. A task's share is of all the bytes that maps and reducers read."""
     return {
         "hosts": sorted({report.host for report in reports}),
-        "peak_python_bytes": max(report.peak_memory for report in reports),
+        "peak_python_bytes": max((report.peak_memory for report in reports), default=0),
         "largest_task_share": round(
-            max(report.bytes_in for report in reports)
+            max((report.bytes_in for report in reports), default=0)
             / max(sum(report.bytes_in for report in reports), 1),
             4,
         ),

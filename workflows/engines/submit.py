@@ -51,10 +51,10 @@ def jvm_options(cluster: Cluster) -> str:
 
 
 def job_settings(
-    cluster: Cluster, capacity: Capacity, is_uber: bool, pipes_rows: bool
+    cluster: Cluster, capacity: Capacity, is_uber: bool, optimises: bool
 ) -> dict[str, Any]:
-    # The optimising compiler repays its start only where Java touches every row.
-    compiler = "" if pipes_rows else "-XX:TieredStopAtLevel=1"
+    """`optimises` turns on Java's second compiler, which only a long task through Java repays."""
+    compiler = "" if optimises else "-XX:TieredStopAtLevel=1"
     heap = f"-Xmx{min(capacity.container_mb * 3 // 8, 768)}m {jvm_options(cluster)}"
     master = compiler if is_uber else "-XX:TieredStopAtLevel=1"
     settings: dict[str, Any] = {
@@ -118,7 +118,8 @@ class Application:
         trouble = re.compile("ERROR|FATAL|Error|Exception|[Ff]ailed|FAILED|KILLED|[Kk]illed by")
         noise = re.compile(r"\s+(at |\.\.\.|.*=[0-9]+$)")
         said = (line[:400] for line in self.lines if trouble.search(line) and not noise.match(line))
-        return "\n".join(list(dict.fromkeys(said))[-8:] or self.lines[-5:])
+        unexplained = "Hadoop's client ended with no word of why, as when the cluster restarts."
+        return "\n".join(list(dict.fromkeys(said))[-8:] or [*self.lines[-2:], unexplained])
 
     def _hear(self, line: str) -> None:
         if found := re.search("Submitted application (application_[0-9_]+)", line):
@@ -177,6 +178,8 @@ def run_mrjob(
         "LAB_CRASH_NOTES": f"{folder}/crashes",
         "POLARS_MAX_THREADS": threads,
         "MALLOC_ARENA_MAX": 2,
+        "MALLOC_MMAP_THRESHOLD_": 32 << 20,  # these two keep a block's memory for the next
+        "MALLOC_TOP_PAD_": 32 << 20,
         "TOKIO_WORKER_THREADS": 2,
     }
     named = {"mapreduce.job.name": f"hadoop-lab: {application.label}"}
@@ -211,7 +214,9 @@ def run_mrjob(
 
 def _why_it_failed(application: Application, folder: str, python: NodePython) -> str:
     cause, hdfs = application.complaint(), application.cluster.hdfs
-    if "Task failed" in cause:
+    if "Java heap space" in cause:
+        cause += "\nJava ran out of memory, as it does on a line far longer than the limit."
+    elif "Task failed" in cause:
         cause += (
             "\nNo task left a traceback, so it was killed, or its Python did not start: check "
             f"that the nodes have {python.command}, or set `python` under [cluster] in luigi.cfg."

@@ -7,6 +7,7 @@ from typing import BinaryIO, NamedTuple
 
 from workflows.fingerprint import digest
 
+SUCCESS = "_SUCCESS"
 Advance = Callable[[int], None]  # told of each further so many bytes
 
 

@@ -8,12 +8,10 @@ from typing import IO, TYPE_CHECKING, Any
 import luigi.contrib.hdfs
 from luigi.target import FileSystem
 
-from workflows.storage.hdfs import Hdfs
+from workflows.storage.hdfs import SUCCESS, Hdfs
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
-
-SUCCESS = "_SUCCESS"
 
 
 class _LuigiView(FileSystem):

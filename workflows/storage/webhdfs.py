@@ -56,7 +56,7 @@ class WebHdfs(Hdfs):
             where = "/".join((address or "").split("/")[:3])
             raise LabError(
                 f"Cannot {doing}: HDFS does not answer at {where} ({type(error).__name__}). "
-                "Start the cluster, or use --engine local."
+                "If it has just restarted, run again; else start it, or use --engine local."
             ) from None
 
     def files(self, path: str) -> list[HdfsFile]:

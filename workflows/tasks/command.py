@@ -10,6 +10,7 @@ from workflows import cluster, terminal
 from workflows.errors import LabError
 from workflows.report import manifest
 from workflows.storage.folder import OutputFolder
+from workflows.storage.hdfs import SUCCESS
 from workflows.tasks import lifetime
 from workflows.tasks.data import Sourced
 from workflows.tasks.options import Option, own_data, shared
@@ -93,10 +94,23 @@ class Command(Sourced):
         if self.folder.failures():
             for name in manifest.of_earlier_input(self.folder):
                 self.folder.set_aside(f"result/{name}")
+            self._unmark_outdated_outputs()
         if self.folder.failures() or not is_reported:
             write_manifest(self, self.command_line())
             write_report(self)
         self.summarise(asked)
+
+    def _unmark_outdated_outputs(self) -> None:
+        """In HDFS, too, the output of earlier input must not look finished."""
+        outdated = {
+            name: record.in_hdfs
+            for name, record in self.folder.records("computed").items()
+            if record.ingredients != self.folder.record(f"result/{name}").ingredients
+        }
+        if outdated and self.chosen_engine == "hadoop":
+            with suppress(LabError):
+                marks = [f"{path}/{SUCCESS}" for paths in outdated.values() for path in paths]
+                cluster.connect().hdfs.delete(marks)
 
     def summarise(self, asked: set[str]) -> None:
         terminal.summarise(manifest.read(self.folder), self.folder.path, asked)
