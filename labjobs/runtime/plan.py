@@ -30,7 +30,7 @@ class Plan:
         return next(job.dataset() for job in self.jobs if job.dataset().name == name)
 
     def readers_of(self, source: DataSet | Job) -> list[Job]:
-        return [job for job in self.steps if source in (job.earlier_steps() or [job.source])]
+        return [job for job in self.steps if source in (job.earlier_steps() or [job.dataset()])]
 
     def shuffles(self) -> int:
         reducing = (job for job in self.steps if job.defines("reduce") or isinstance(job, Sort))

@@ -109,7 +109,7 @@ class Trials:
         capacity = Capacity.of(self.cluster.yarn)
         is_small = sum(file.size for file in self.data.files) <= _UBER_BYTES
         is_uber = is_small and not program.has_static_state
-        settings = job_settings(self.cluster, capacity, is_uber, pipes_rows=not is_small)
+        settings = job_settings(self.cluster, capacity, is_uber, optimises=not is_small)
         for key in settings:
             if key.endswith("opts"):  # Java has the container to itself, as in Hadoop's default
                 settings[key] += f" -Xmx{capacity.container_mb * 4 // 5}m"

@@ -142,8 +142,9 @@ class Batch:
 
 class EmbeddedBatch(Batch):
     def submit(self, scans: list[Scan]) -> Generator[Submission, None, None]:
-        for scan in scans:
-            yield local.run(scan, self.scratch / scan.dataset, self.progress)
+        with local.pool_for(scans) as pool:
+            for scan in scans:
+                yield local.run(scan, self.scratch / scan.dataset, self.progress, pool)
 
     def fetch_rejected(self, outcome: Outcome) -> Path:
         return Path(outcome.submission.output)
