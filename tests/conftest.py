@@ -1,10 +1,13 @@
 import os
 import shutil
 import subprocess
+import zlib
 
 import pytest
 from hypothesis import HealthCheck, settings
 from support import PORT_VARIABLES, ROOT, Compose, Lab, free_port
+
+PROJECT = f"hadoop-lab-tests-{zlib.crc32(bytes(ROOT)):x}"  # one for each checkout
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -22,7 +25,7 @@ def cluster():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Docker is not running")
     is_own = "COMPOSE_PROJECT_NAME" not in os.environ
     ports = {name: str(free_port()) for name in PORT_VARIABLES}
-    compose = Compose({"COMPOSE_PROJECT_NAME": "hadoop-lab-tests", **ports} if is_own else {})
+    compose = Compose({"COMPOSE_PROJECT_NAME": PROJECT, **ports} if is_own else {})
     try:
         if is_own:
             compose("build", timeout=1800)

@@ -1,12 +1,20 @@
 """The whole lab through the command line, on both engines."""
 
+import os
+from contextlib import suppress
+
 import luigi
 import pytest
 import reference
 from support import CASE, CASE_OPTIONS, DATASETS, EXPECTED, SAMPLES, by_reference
 
 from labjobs import SOGOU
+from labjobs.jobs import search
 from workflows import PageViews, SortByRank, TopN
+from workflows.engines.base import InputFile, Progress, Scan
+from workflows.engines.gather import gather
+from workflows.engines.local import run as run_embedded
+from workflows.engines.pool import Processes
 
 TINY_SPLITS = ["--tuning-split-size=64KB", "--tuning-reducers=3"]
 SOGOU_RESULTS = [
@@ -96,3 +104,20 @@ def test_a_file_saved_over_a_generated_one_is_kept(local):
 def test_an_extra_field_at_the_very_end_of_a_file_is_seen():
     row = b"20111230000005\tu\tk\t1\t1\thttp://a"
     assert SOGOU.parse(row + b"\n" + row + b"\t").rejected["number"].to_list() == [2]
+
+
+def test_worker_processes_give_the_same_results_and_a_killed_task_is_tried_again(tmp_path):
+    files = [InputFile(f.name, str(f), f.stat().st_size) for f in (CASE / "sogou").iterdir()]
+
+    class DiesOnce(search.SortByRank):
+        def map(self, rows):
+            with suppress(FileExistsError):
+                (tmp_path / "died").touch(exist_ok=False)
+                os.kill(os.getpid(), 9)
+            return super().map(rows)
+
+    with Processes() as pool:
+        run_embedded(Scan("sogou", files, [DiesOnce()]), tmp_path, Progress(), pool)
+    gather(tmp_path / "dies-once", [], tmp_path / "result")
+    assert (tmp_path / "died").exists()
+    assert (tmp_path / "result").read_bytes() == EXPECTED["sort-by-rank"]

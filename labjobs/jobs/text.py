@@ -26,9 +26,12 @@ class WordCount(Count):
         return words.filter(pl.col("word") != "").select("word", count=ONE)
 
     def blocks_of(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-        """A line of many megabytes, which is always its block's last, is cut between words."""
+        """Words take six times the memory of their text, so a block is halved.
+
+        A line of many megabytes, which is always its block's last, is cut between words.
+        """
         if rows["line"].str.len_bytes().sum() <= _LARGE_BLOCK:
-            yield rows
+            yield from rows.iter_slices(rows.height // 2 + 1) if rows.height else [rows]
             return
         yield rows[:-1]
         for stretch in _STRETCH.finditer(rows["line"].cast(pl.Binary)[-1]):

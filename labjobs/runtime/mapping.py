@@ -8,7 +8,7 @@ from labjobs.datasets.base import DataSet
 from labjobs.job import Job, Sort
 from labjobs.runtime import ranges
 from labjobs.runtime.blocks import LineTooLong
-from labjobs.runtime.partitions import by_hash, joined
+from labjobs.runtime.partitions import by_hash, joined, size_of
 from labjobs.runtime.plan import Channels, Piece, Plan, Split, TaskReport
 from labjobs.runtime.task import Step, Task, write_lines
 
@@ -53,19 +53,19 @@ class ShufflingMapper(Mapper):
     def __init__(self, task: Task, job: Job) -> None:
         super().__init__(task, job)
         self.buffer: list[pl.DataFrame] = []
-        self.flushes = 0
+        self.buffered = self.flushes = 0
         self.kept_by_combiner = 0.0
 
     def take(self, pairs: pl.DataFrame) -> None:
         self.buffer.append(pairs)
-        size = sum(frame.estimated_size() for frame in self.buffer)
-        if size >= BUFFER_BYTES or len(self.buffer) >= BUFFER_BLOCKS:
+        self.buffered += size_of(pairs)
+        if self.buffered >= BUFFER_BYTES or len(self.buffer) >= BUFFER_BLOCKS:
             self.flush()
 
     def flush(self) -> None:
         if not self.buffer:
             return
-        frames, self.buffer = self.buffer, []
+        frames, self.buffer, self.buffered = self.buffer, [], 0
         pairs = joined(frames)
         order = f"{self.task.name}-{self.flushes:06}"
         self.flushes += 1

@@ -29,6 +29,14 @@ def joined(frames: Frames) -> pl.DataFrame:
     return pl.concat(frames, how="vertical_relaxed")
 
 
+def size_of(*frames: pl.DataFrame) -> int:
+    """Polars' estimate leaves out the 16 bytes by which it finds each string."""
+    return sum(
+        int(frame.estimated_size()) + 16 * frame.height * frame.dtypes.count(pl.String())
+        for frame in frames
+    )
+
+
 def by_hash(frame: pl.DataFrame, keys: list[str], count: int, seed: int = 0) -> Shares:
     if count == 1:
         return [(0, frame)]
@@ -49,7 +57,7 @@ def whole_keys(
     room = GROUP_BYTES
     while _fill(held, rest, room):
         held = [combine(joined(held))]
-        size = int(held[0].estimated_size())
+        size = size_of(*held)
         if size > GROUP_BYTES // 2 and _can_be_cut(held[0], keys) and depth <= _DEEPEST_SPILL:
             shares = _spill(held, rest, lambda frame: by_hash(frame, keys, FAN_OUT, depth), scratch)
             for _, share in shares:
@@ -92,10 +100,10 @@ def _can_be_cut(frame: pl.DataFrame, keys: list[str]) -> bool:
 
 def _fill(held: list[pl.DataFrame], rest: Iterator[pl.DataFrame], room: int) -> bool:
     """Move frames from `rest` to `held`, and say whether they overflowed `room` bytes."""
-    size = sum(frame.estimated_size() for frame in held)
+    size = size_of(*held)
     for frame in rest:
         held.append(frame)
-        size += frame.estimated_size()
+        size += size_of(frame)
         if size > room:
             return True
     return False

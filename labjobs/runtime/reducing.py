@@ -8,7 +8,7 @@ import polars as pl
 from labjobs.job import Job, Sort
 from labjobs.runtime import partitions, ranges
 from labjobs.runtime.mapping import mapper_for
-from labjobs.runtime.partitions import Frames, in_key_order, joined, whole_keys
+from labjobs.runtime.partitions import Frames, in_key_order, joined, size_of, whole_keys
 from labjobs.runtime.plan import Channels, Piece, Plan, TaskReport
 from labjobs.runtime.task import Step, Task
 
@@ -51,7 +51,7 @@ class Reducer(Step):
                 frames, self.job.key_columns(), self.shrink, self.task.channels.scratch
             ):
                 held.append(frame)
-                if sum(each.estimated_size() for each in held) > partitions.GROUP_BYTES // 4:
+                if size_of(*held) > partitions.GROUP_BYTES // 4:
                     yield joined(held)
                     held = []
         if held:

@@ -9,7 +9,7 @@ import polars as pl
 from labjobs.datasets.lines import read_lines
 from labjobs.runtime.task import write_lines
 
-_MERGE_BYTES = 16 << 20  # held from all parts together
+_MERGE_BYTES = 4 << 20  # held from all parts together
 _LEAST_READ_BYTES = 1 << 14
 _KEY_TYPES: dict[str, type[pl.DataType]] = {
     "text": pl.String,

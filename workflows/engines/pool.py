@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 
 _ENVIRONMENT = {
     "POLARS_MAX_THREADS": "1",
+    "_RJEM_MALLOC_CONF": "narenas:1,dirty_decay_ms:100,muzzy_decay_ms:0",  # Polars' allocator
     "MALLOC_MMAP_THRESHOLD_": str(16 << 20),  # these two keep a block's memory for the next
     "MALLOC_TOP_PAD_": str(16 << 20),
 }
@@ -66,7 +67,9 @@ class Processes(Threads):
         """An executor each, so that a death costs only its own task. loky spawns, never forks."""
         from loky import ProcessPoolExecutor
 
-        return ProcessPoolExecutor(1, initializer=tether, initargs=(self._lifeline,), env=_ENVIRONMENT)
+        return ProcessPoolExecutor(
+            1, initializer=tether, initargs=(self._lifeline,), env=_ENVIRONMENT
+        )
 
     def _call(self, task: Callable[[Item], Result], item: Item) -> Result:
         worker = self._idle.get()
