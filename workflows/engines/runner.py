@@ -25,7 +25,6 @@ class LeanRunner(HadoopJobRunner):  # type: ignore[misc]
         self._upload_mgr.prefix = f"{files_url}/"
         self._upload = upload
         self._submit = submit
-        self._wanted: dict[str, Path] = {}
         self._fs = CompositeFilesystem()
         self._fs.add_fs("local", LocalFilesystem())
 
