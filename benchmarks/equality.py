@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from itertools import groupby
-from operator import itemgetter, methodcaller
+from operator import methodcaller
 from pathlib import Path
 
 from benchmarks.timing import Failed
@@ -21,20 +21,21 @@ def _lines(result: Path) -> Iterator[bytes]:
 def digest(job: str, result: Path) -> int:
     """Of a file or a folder of parts, a line at a time. It holds within one process.
 
-    Hashes are added up where order is open, and chained where it is not.
+    Hashes are added up where order is open, and chained where it is not. They are of whole lines:
+    sums of tuples' hashes collide when values change places.
     """
     lines = _lines(result)
-    rows = map(methodcaller("rpartition", b"\t"), lines)
     hashes: Iterator[int]
     if job in _LISTS_OF_VALUES:
         lists = (line.split(b"\t") for line in lines)
-        return sum(hash((key, *sorted(values))) for key, *values in lists)
+        return sum(hash(b"\t".join([key, *sorted(values)])) for key, *values in lists)
     if job in _IN_ANY_ORDER:
-        return sum(map(hash, rows))
+        return sum(map(hash, lines))
     if job == "SortByRank":
-        hashes = (sum(map(hash, tied)) for _, tied in groupby(rows, itemgetter(2)))
+        ties = groupby(lines, lambda line: line.rpartition(b"\t")[2])
+        hashes = (sum(map(hash, tied)) for _, tied in ties)
     else:
-        hashes = map(hash, rows)
+        hashes = map(hash, lines)
     chained = 0
     for each in hashes:
         chained = hash((chained, each))
