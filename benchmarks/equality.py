@@ -30,7 +30,7 @@ def digest(job: str, result: Path) -> int:
         lists = (line.split(b"\t") for line in lines)
         return sum(hash(b"\t".join([key, *sorted(values)])) for key, *values in lists)
     if job in _IN_ANY_ORDER:
-        return sum(map(hash, lines))
+        return sum(hash(line) + 1 for line in lines)  # an empty line hashes to 0
     if job == "SortByRank":
         ties = groupby(lines, lambda line: line.rpartition(b"\t")[2])
         hashes = (sum(map(hash, tied)) for _, tied in ties)

@@ -3,7 +3,6 @@
 Each call starts a JVM, so every operation is one or two calls however many files it concerns.
 """
 
-import io
 import os
 import posixpath
 import re
@@ -14,7 +13,7 @@ from typing import BinaryIO
 from urllib.parse import quote
 
 from workflows.errors import LabError
-from workflows.storage.hdfs import Advance, Hdfs, HdfsFile
+from workflows.storage.hdfs import Advance, Hdfs, HdfsFile, seekable
 
 _LISTED = re.compile(r"([-d])\S{9,10} +\S+ +\S+ +\S+ +[0-9]+ \S+ \S+ (?:hdfs://[^/]*)?(/.*)")
 _STATED = re.compile(r"([0-9]+) ([0-9]+) ([0-9]+)")
@@ -56,7 +55,7 @@ class HadoopFs(Hdfs):
         """With the library that tasks read with: `hadoop fs` cannot seek."""
         from hdfs_native import Client
 
-        return io.BufferedReader(Client(self.url).read(file.path), 1 << 20)
+        return seekable(Client(self.url).read(file.path).read_range, file.size)
 
     def upload(self, files: Mapping[str, Path], folder: str, advance: Advance) -> None:
         with tempfile.TemporaryDirectory() as links:

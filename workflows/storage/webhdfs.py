@@ -1,22 +1,19 @@
 """HDFS over the NameNode's REST interface: no JVM, and nothing to install."""
 
 import fnmatch
-import io
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import requests
 from hdfs import HdfsError, InsecureClient
 
 from labjobs.runtime.threads import in_threads
 from workflows.errors import LabError
-from workflows.storage.hdfs import Advance, Hdfs, HdfsFile
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
+from workflows.storage.hdfs import Advance, Hdfs, HdfsFile, seekable
 
 _CHUNK_BYTES = 1 << 20
 _TRANSFERS = 8
@@ -72,9 +69,9 @@ class WebHdfs(Hdfs):
             return found
 
     def open(self, file: HdfsFile) -> BinaryIO:
-        return io.BufferedReader(_Reader(self, file), _CHUNK_BYTES)
+        return seekable(partial(self._read, file.path), file.size)
 
-    def read(self, path: str, offset: int, length: int) -> bytes:
+    def _read(self, path: str, offset: int, length: int) -> bytes:
         with self._client(f"read {path}") as client, client.read(path, offset, length) as stream:
             return bytes(stream.read())
 
@@ -173,28 +170,3 @@ def _matches(client: InsecureClient, folder: str, part: str) -> Iterable[str]:
         return [literal]
     names = (name for name in client.list(folder) if fnmatch.fnmatchcase(name, part))
     return [posixpath.join(folder, name) for name in names]
-
-
-class _Reader(io.RawIOBase):
-    def __init__(self, hdfs: WebHdfs, file: HdfsFile) -> None:
-        self.hdfs = hdfs
-        self.file = file
-        self.position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self.position = offset + (0, self.position, self.file.size)[whence]
-        return self.position
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        room = memoryview(buffer)
-        length = min(len(room), self.file.size - self.position)
-        data = self.hdfs.read(self.file.path, self.position, length) if length > 0 else b""
-        room[: len(data)] = data
-        self.position += len(data)
-        return len(data)
