@@ -49,7 +49,7 @@ def test_maps_spread_to_their_data_and_survive_a_killed_worker(cluster, workers,
     lab.run("RunAllHomework", *SIZE, timeout=900)
     assert lab.results() == embedded.results()
     sort = lab.job("SortByRank")
-    counters = sort["hadoop"]["applications"][0]["counters"]["Job Counters"]
+    counters = sort["hadoop"]["applications"][0]["counters"]["Job Counters "]
     assert sort["hadoop"]["hosts"] == sorted(worker[:12] for worker in workers)
     assert counters["Data-local map tasks"] > counters["Launched map tasks"] / 2
     assert counters["Launched reduce tasks"] == 3
