@@ -13,7 +13,7 @@ from workflows.errors import LabError
 
 _VERSION = "{}.{}".format(*sys.version_info)  # users' jobs are written for this one
 _SYSTEM = {"__unix": "0", "__linux": "3.10", "__glibc": "2.17"}
-_UNUSED = {"conda-meta", "include", "man", "share"}
+_USED = ("bin/python*", "lib", "ssl")  # the rest is headers, manuals and a linker
 
 
 def recipe() -> dict[str, list[str]]:
@@ -48,9 +48,8 @@ def build(archive: Path, scratch: Path) -> None:
     _pip(target, *wheels, *wanted["resolved"])
     _pip(target, "--no-deps", *wanted["alone"])
     with tarfile.open(archive, "w:gz", compresslevel=2, format=tarfile.GNU_FORMAT) as packed:
-        for entry in sorted(prefix.iterdir()):
-            if entry.name not in _UNUSED:
-                packed.add(entry, entry.name)
+        for entry in sorted(found for pattern in _USED for found in prefix.glob(pattern)):
+            packed.add(entry, entry.relative_to(prefix))
 
 
 async def _install_python(prefix: Path, cache: Path) -> None:
