@@ -11,10 +11,7 @@ from benchmarks.ours import Jobs, Lab, title
 from benchmarks.timing import Failed, alternate
 
 _CONTAINER_MB = 1024
-_COUNTERS = {
-    "shuffled": "Map output materialized bytes",
-    "written to HDFS": "HDFS: Number of bytes written",
-}
+_SHUFFLED = "Map output materialized bytes"
 
 
 def growth(bench: Bench, pairs: int) -> Iterator[Row]:
@@ -63,8 +60,7 @@ def _load(work: str, lab: Lab, peaks: Counter[str], pairs: int) -> Iterator[Row]
     for application in applications:
         for group in application["counters"].values():
             counted.update(group)
-    for name, counter in _COUNTERS.items():
-        yield Row(f"{work}, {name}", counted[counter] / pairs / MB, "MB")
+    yield Row(f"{work}, shuffled", counted[_SHUFFLED] / pairs / MB, "MB")
 
     share = max(run["largest_task_share"] for run in lab.runs)
     yield Row(f"{work}, largest task's share", 100 * share, "%")
