@@ -1,7 +1,7 @@
 import threading
 
 from commanding import command
-from conftest import free_port
+from support import free_port
 
 from workflows.cli import doctor
 

@@ -2,7 +2,7 @@ import psutil
 import pytest
 import requests
 from commanding import NUMBERS, plain, start
-from conftest import free_port
+from support import free_port
 
 
 @pytest.fixture
