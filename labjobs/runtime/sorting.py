@@ -37,12 +37,20 @@ def in_order(rows: pl.DataFrame, order: Order) -> pl.DataFrame:
     nulls_first = [pl.col(name).is_not_null() for name, _ in order if rows[name].has_nulls()]
     descending = [is_descending for _, is_descending in order] + [False] * len(nulls_first)
     keys = [*_as_written(rows, order), *nulls_first]
-    if not any(rows.schema[name] in TEXTS for name, _ in order):
-        return rows.sort(keys, descending=descending, maintain_order=True)
-    # Texts sort three times as fast once they are encoded. Each row's place settles ties.
-    keys.append(pl.int_range(pl.len(), dtype=pl.UInt32))
+    return sorted_by(rows, keys, descending, nulls_last=[False] * len(keys))
+
+
+def sorted_by(
+    rows: pl.DataFrame, keys: list[pl.Expr], descending: list[bool], nulls_last: list[bool]
+) -> pl.DataFrame:
+    """As Polars' stable sort, and several times as fast on texts."""
+    rows = rows.rechunk()  # rows are gathered ten times as fast from one chunk as from many
     named = rows.select(key.alias(str(at)) for at, key in enumerate(keys))
-    encoded = named._row_encode(descending=[*descending, False], nulls_last=[False] * len(keys))
+    if pl.String not in named.dtypes:
+        return rows.sort(keys, descending=descending, nulls_last=nulls_last, maintain_order=True)
+    # Encoded keys compare as their bytes do. Each row's place settles ties.
+    named = named.with_columns(place=pl.int_range(pl.len(), dtype=pl.UInt32))
+    encoded = named._row_encode(descending=[*descending, False], nulls_last=[*nulls_last, False])
     return rows[encoded.arg_sort()]
 
 

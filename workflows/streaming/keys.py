@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from labjobs.runtime.sorting import sorted_by
 from workflows.streaming.step import (
     COMPARATOR,
     KEY_FIELD_PARTITIONER,
@@ -42,8 +43,8 @@ class Order:
     def sort(self, pairs: pl.DataFrame, *then: str) -> pl.DataFrame:
         """Ties keep their order. A missing field is less than any other."""
         falls = [*self.falls.values(), *(False for _ in then)]
-        by = [*self.falls, *then]
-        return pairs.sort(by, descending=falls, nulls_last=falls, maintain_order=True)
+        keys = list(map(pl.col, [*self.falls, *then]))
+        return sorted_by(pairs, keys, descending=falls, nulls_last=falls)
 
 
 class Partitioner:
