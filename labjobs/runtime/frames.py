@@ -5,7 +5,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Literal, Self, TypeVar
 
 import polars as pl
 
@@ -15,10 +15,11 @@ TEXTS = (pl.String, pl.Categorical, pl.Enum)
 Item = TypeVar("Item")
 Frames = Iterable[pl.DataFrame]
 Shares = Iterable[tuple[int, pl.DataFrame]]
+Compression = Literal["uncompressed", "lz4"]
 
 
-def pack(frame: pl.DataFrame) -> bytes:
-    return frame.write_ipc_stream(None).getvalue()
+def pack(frame: pl.DataFrame, compression: Compression = "uncompressed") -> bytes:
+    return frame.write_ipc_stream(None, compression=compression).getvalue()
 
 
 def unpack(packed: bytes) -> pl.DataFrame:

@@ -107,6 +107,11 @@ class Plan:
     def size(self) -> int:
         return sum(scan.size for scan in self.scans.values())
 
+    @property
+    def label(self) -> str:
+        """What it reads, in few enough words for a progress bar."""
+        return "+".join(self.scans) if len(self.scans) <= 4 else f"{len(self.scans)} data sets"
+
     def readers_of(self, number: int) -> list[Step]:
         return [step for step in self.steps[number:] if number in step.needs()]
 

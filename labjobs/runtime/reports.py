@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ class Piece(NamedTuple):
     partition: int
     input: int  # place among the step's inputs
     order: str
+    size: int = 0  # of the frame in memory, however it is packed
 
 
 class Stored(NamedTuple):
@@ -31,6 +33,10 @@ class Stored(NamedTuple):
     file: str
     offset: int
     length: int
+
+
+def bytes_of(pieces: Iterable[Stored]) -> int:
+    return sum(each.piece.size for each in pieces)
 
 
 @dataclass

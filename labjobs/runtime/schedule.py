@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from labjobs.runtime import sorting
 from labjobs.runtime.plan import Plan, Source, Step
-from labjobs.runtime.reports import ROWS, Piece, StepReport, Stored, TaskReport
+from labjobs.runtime.reports import ROWS, Piece, StepReport, Stored, TaskReport, bytes_of
 
 SIDE_DATA_BYTES = 64 << 20
 
@@ -108,8 +108,7 @@ class Schedule:
         """Of input and of stored pieces, for this stage and the later ones."""
         names = {*stage.scans, *(feed.source for feed in self.waiting)}
         scans = (scan for name, scan in self.plan.scans.items() if name in names)
-        stored = (each.length for pieces in self.stored.values() for each in pieces)
-        return sum(scan.size for scan in scans) + sum(stored)
+        return sum(scan.size for scan in scans) + sum(map(bytes_of, self.stored.values()))
 
     def files_in_use(self) -> set[str]:
         return {each.file for pieces in self.stored.values() for each in pieces}
@@ -170,7 +169,7 @@ class Schedule:
             else:  # one range holds them all, so they need no mapper
                 self.waiting.remove(feed)
                 self.stored[step.number] = [
-                    each._replace(piece=Piece(step.number, 0, sorting.ROWS_INPUT, each.piece.order))
+                    each._replace(piece=Piece(step.number, 0, sorting.ROWS_INPUT, *each.piece[3:]))
                     for each in self.rows_of(feed.source)
                 ]
 
@@ -188,7 +187,7 @@ class Schedule:
         failed: set[Source] = set()
         for step in self.plan.steps:
             for name, number in step.side_data.items():
-                size = sum(each.length for each in self.rows_of(number))
+                size = bytes_of(self.rows_of(number))
                 if size > SIDE_DATA_BYTES and step.number in self.unfinished:
                     refusal = StepReport(error=_too_large(name, size))
                     self.take([TaskReport("side data", steps={step.number: refusal})])

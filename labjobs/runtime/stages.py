@@ -9,7 +9,7 @@ from typing import Any
 from labjobs.runtime import frames
 from labjobs.runtime.plan import Plan, packed
 from labjobs.runtime.reducing import run_reduce_task
-from labjobs.runtime.reports import Stored, TaskReport
+from labjobs.runtime.reports import Stored, TaskReport, bytes_of
 from labjobs.runtime.scanning import MapInput, Reread, run_map_task
 from labjobs.runtime.schedule import Schedule, Stage
 from labjobs.runtime.task import Workspace
@@ -70,7 +70,7 @@ def rereads(schedule: Schedule, stage: Stage, task_bytes: Callable[[int], int]) 
     found: list[Reread] = []
     for number in stage.rereads:
         rows = schedule.rows_of(number)
-        runs = runs_of(([each] for each in rows), task_bytes(sum(each.length for each in rows)))
+        runs = runs_of(([each] for each in rows), task_bytes(bytes_of(rows)))
         found += (Reread(number, place, run) for place, run in enumerate(runs))
     return found
 
@@ -85,7 +85,7 @@ def runs_of(groups: Iterable[list[Stored]], least_bytes: int) -> Iterator[list[S
     size = 0
     for group in groups:
         run += group
-        size += sum(each.length for each in group)
+        size += bytes_of(group)
         if size >= least_bytes:
             yield run
             run, size = [], 0

@@ -1,7 +1,8 @@
 """The mrjob adapter: runs one stage of a plan under Hadoop streaming.
 
-Only lines of `<step>-<partition>⇥<input>-<order>⇥<packed frame in base64>` cross the JVM. Results
-and each task's report are side files in its work folder, which Hadoop commits if the task succeeds.
+Only lines of `<step>-<partition>⇥<input>-<order>⇥<size>⇥<packed frame in base64>` cross the JVM.
+Results and each task's report are side files in its work folder, which Hadoop commits if the task
+succeeds.
 """
 
 import os
@@ -27,7 +28,7 @@ from labjobs.runtime.frames import unpack
 from labjobs.runtime.orders import REPORTS, SIDE_FILES, Orders
 from labjobs.runtime.plan import Split
 from labjobs.runtime.reducing import run_reduce_task
-from labjobs.runtime.reports import ROWS, Piece, Stored, TaskReport
+from labjobs.runtime.reports import ROWS, Piece, Stored, TaskReport, bytes_of
 from labjobs.runtime.scanning import run_map_task
 from labjobs.runtime.stages import Machine
 from labjobs.runtime.task import STORED, Workspace
@@ -72,22 +73,22 @@ class PlanJob(MRJob):  # type: ignore[misc]
                 node.shuffle(each.piece, node.read(each))
         if orders.runs_the_rest:
             for report in reports:
-                node.emit(_REPORT_KEY, report.name, _signed(report).to_json())
+                node.emit(_REPORT_KEY, report.name, 0, _signed(report).to_json())
         node.hand_in([] if orders.runs_the_rest else reports)
 
     def run_reducer(self, step_num: int = 0) -> None:
         if self.orders.runs_the_rest:
             return self._run_the_rest()
-        node, lengths = _Node(self), []
+        node, sizes = _Node(self), []
 
         def pieces() -> Iterator[Any]:
-            for key, order, payload in self._lines():
-                lengths.append(len(payload))
-                yield _piece(key, order), unpack(payload)
+            for key, order, size, payload in self._lines():
+                sizes.append(size)
+                yield _piece(key, order, size), unpack(payload)
 
         name = f"r{int(jobconf_from_env('mapreduce.task.partition')):05}"
         report = run_reduce_task(self.orders.schedule.plan, self.orders.stage, node, name, pieces())
-        report.bytes_in = sum(lengths)
+        report.bytes_in = sum(sizes)
         node.hand_in([report])
 
     def _run_the_rest(self) -> None:
@@ -95,23 +96,23 @@ class PlanJob(MRJob):  # type: ignore[misc]
         shuffled = TaskReport("shuffled", self.orders.stage.number)
         path, store = node.create_store(shuffled.name)
         with store:
-            for key, order, payload in self._lines():
+            for key, order, size, payload in self._lines():
                 if key == _REPORT_KEY:
                     schedule.take([TaskReport.from_json(payload)])
                 else:
-                    piece = _piece(key, order)
+                    piece = _piece(key, order, size)
                     shuffled.stored.append(Stored(piece, path, store.tell(), store.write(payload)))
-            shuffled.bytes_in = store.tell()
+        shuffled.bytes_in = bytes_of(shuffled.stored)
         schedule.take([shuffled])
         machine = Machine(node, self._run, self.orders.threads)
         machine.reduce(schedule, self.orders.stage)
         machine.run(schedule)
         node.hand_in(schedule.reports)
 
-    def _lines(self) -> Iterator[tuple[bytes, str, bytes]]:
+    def _lines(self) -> Iterator[tuple[bytes, str, int, bytes]]:
         for line in self.stdin:
-            key, order, payload = line.split(b"\t", 2)
-            yield key, order.decode(), a2b_base64(payload)
+            key, order, size, payload = line.split(b"\t", 3)
+            yield key, order.decode(), int(size), a2b_base64(payload)
 
     def _run(
         self, phase: str, task: Callable[[Any], TaskReport], items: Sequence[Any]
@@ -138,6 +139,7 @@ class _Node(Workspace):
     """A reducer's workspace: its work folder in HDFS, where its pieces wait for a later stage."""
 
     lock = threading.Lock()
+    compression = "lz4"  # Hadoop copies each byte several times, and keeps two copies on disk
 
     def __init__(self, job: PlanJob) -> None:
         self.job = job
@@ -188,14 +190,14 @@ class _Mapping(_Node):
         is_due = piece.step in orders.stage.reduces and piece.partition != ROWS
         if is_due or orders.runs_the_rest:
             key = f"{piece.step:05}-{piece.partition - ROWS:05}".encode()
-            self.emit(key, f"{piece.input:03}-{piece.order}", packed)
+            self.emit(key, f"{piece.input:03}-{piece.order}", piece.size, packed)
         is_lent = orders.schedule.plan.is_lent(piece.step, piece.input)
         return orders.runs_the_rest or (is_due and not is_lent)
 
-    def emit(self, key: bytes, order: str, value: bytes) -> None:
+    def emit(self, key: bytes, order: str, size: int, value: bytes) -> None:
         payload = b2a_base64(value)
         with self.lock:
-            self.job.stdout.writelines([key, f"\t{order}\t".encode(), payload])
+            self.job.stdout.writelines([key, f"\t{order}\t{size}\t".encode(), payload])
             self.job.stdout.flush()
 
 
@@ -203,12 +205,13 @@ class _Alone(_Node):
     """The workspace of a reducer that runs the rest of the plan, and so keeps its pieces here."""
 
     create_store = Workspace.create_store
+    compression = Workspace.compression
 
 
-def _piece(key: bytes, order: str) -> Piece:
+def _piece(key: bytes, order: str, size: int) -> Piece:
     step, partition = map(int, key.split(b"-"))
     place, _, rest = order.partition("-")
-    return Piece(step, partition + ROWS, int(place), rest)
+    return Piece(step, partition + ROWS, int(place), rest, size)
 
 
 def _signed(report: TaskReport) -> TaskReport:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, ClassVar, Self
 
 import polars as pl
 
@@ -25,6 +25,7 @@ class Workspace:
 
     output: str
     scratch: Path  # on this machine
+    compression: ClassVar[frames.Compression] = "uncompressed"  # of pieces
 
     def create(self, path: str) -> IO[bytes]:
         """A new file, at a path below the output."""
@@ -97,7 +98,8 @@ class Task:
         return frames.unpack(self.workspace.read(stored))
 
     def send(self, piece: Piece, frame: pl.DataFrame) -> None:
-        packed = frames.pack(frame)
+        piece = piece._replace(size=frames.size_of(frame))
+        packed = frames.pack(frame, self.workspace.compression)
         if self.workspace.shuffle(piece, packed):
             return
         path, offset = self._store

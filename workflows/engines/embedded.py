@@ -68,7 +68,7 @@ class EmbeddedBatch(Batch):
             phase: str, task: Callable[[Any], TaskReport], items: Sequence[Any]
         ) -> list[TaskReport]:
             """The first stage has a bar for each phase, and all later ones share a third."""
-            label = "+".join(plan.scans)
+            label = plan.label
             if schedule.stages == 1 and items:
                 return pool.map(task, items, self.progress.counter(f"{phase} {label}", len(items)))
             reports = pool.map(task, items, lambda count: None)

@@ -103,7 +103,7 @@ class HadoopBatch(Batch):
         execution = Execution(plan_for(jobs, scans), time.time())
         plan = execution.planned.plan
         plan.partitions = max(plan.partitions, self.capacity.least_partitions(plan.size))
-        label = type(jobs[0]).__name__ if len(jobs) == 1 else "+".join(plan.scans)
+        label = type(jobs[0]).__name__ if len(jobs) == 1 else plan.label
         application = self._application(label)
         stages = Stages(execution, application, self.capacity, self.python, self._new_folder)
         try:
