@@ -53,6 +53,18 @@ def test_a_mapper_given_without_its_reducer_is_pointed_out(local, text, tmp_path
     assert "Only" not in run(local, folder, text)
 
 
+def test_a_script_that_cuts_at_wide_spaces_is_told_why_it_is_wrong(local, tmp_path):
+    text = write(tmp_path / "wide.txt", "大数据\u3000实验 one\n")
+    mapper = "import sys\nfor word in sys.stdin.read().split():\n    print(word, 1, sep='\\t')\n"
+    folder = write_all(tmp_path / "wc", STREAMING | {"mapper.py": mapper})
+    assert "Python's split() cuts text there too" in run(local, folder, text, "--job=WordCount")
+    write(text, "大数据 one\n")
+    write(folder / "mapper.py", mapper.replace("split()", "split()[:1]"))
+    said = run(local, folder, text, "--job=WordCount")
+    assert "wc: wrong" in said
+    assert "split()" not in said
+
+
 def test_it_is_current_until_program_or_input_changes(local, text, tmp_path):
     program, notes = write_all(tmp_path / "wc", STREAMING), write(tmp_path / "notes.md", "*one*")
     part = local.output / "results" / "wc" / "part-00000"

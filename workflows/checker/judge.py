@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,11 @@ _SHOWN_CHARACTERS = 400
 _NEEDS_ITS_COMBINER = (
     "With its combiner off, it goes wrong. Hadoop may run a combiner any number of times, or never."
 )
+_CUTS_AT_WIDE_SPACES = (
+    "An expected line holds a wide or non-breaking space. Python's split() cuts text there too, "
+    "and Java's StringTokenizer does not."
+)
+_OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
 
 Facts = dict[str, Any]  # a Verdict, as run.json has it
 
@@ -38,6 +44,9 @@ class Case:
             if self.shape.order == "keys":  # Hadoop sorted them as JSON, where 你 is \u4f60
                 plain = [part.rename(part.with_name(f"joined-{part.name}")) for part in plain]
             verdict = compare(self.shape, plain, scratch)
+        missed = (each.expected or "" for each in verdict.examples if each.kind == "missing")
+        if kind in ("streaming", "mrjob") and any(map(_OTHER_SPACE.search, missed)):
+            verdict.remarks.append(_CUTS_AT_WIDE_SPACES)
         self.trace(verdict.examples)
         return verdict
 
