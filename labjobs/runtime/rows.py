@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 _FEW_ROWS = 64
+MANY_ROWS = 400_000  # more than a block has
 
 
 class _AnyLazyFrame(type):
@@ -23,6 +24,7 @@ class Rows(pl.LazyFrame, metaclass=_AnyLazyFrame):
     key: ClassVar[frozenset[str]] = frozenset()  # by which the result is sorted afterwards
     repeats_constants: ClassVar[bool] = False
     is_in_files: ClassVar[bool] = False  # too large for memory
+    has_many_rows: ClassVar[bool] = False
 
     def select(self, *columns: Any, **named: Any) -> pl.LazyFrame:
         chosen = super().select(*columns, **named)
@@ -42,6 +44,11 @@ class Rows(pl.LazyFrame, metaclass=_AnyLazyFrame):
                 options["maintain_order"] = "right_left"
                 each = [row.lazy().join(other, *on, **options) for row in few.iter_slices(1)]
                 return self._like(pl.concat(each, parallel=False))
+        is_lookup = self.repeats_constants and getattr(other, "has_many_rows", False)
+        if is_lookup and how in ("inner", "left") and "validate" not in options:
+            rows = self.collect(engine="in-memory")
+            key, *_ = _each_of(on[0] if on else options.get("on"))
+            return self._like(rows.lazy().join(_likely_matches(other, rows, key), *on, **options))
         return super().join(other, *on, **options)
 
     def unique(self, *subset: Any, **options: Any) -> pl.LazyFrame:
@@ -59,6 +66,16 @@ class Rows(pl.LazyFrame, metaclass=_AnyLazyFrame):
     def _like(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         frame.__class__ = type(self)
         return frame
+
+
+def _likely_matches(table: pl.LazyFrame, rows: pl.DataFrame, key: object) -> pl.LazyFrame:
+    """Else Polars builds a hash table of all of a large side table, again for each block."""
+    if not isinstance(key, str) or key not in rows:
+        return table
+    if rows.schema[key] != table.collect_schema().get(key):  # equal values may hash differently
+        return table
+    hashed = pl.col(key).hash().cast(pl.UInt32, wrap_numerical=True)
+    return table.filter(hashed.is_in(rows.select(hashed.implode()).to_series()))
 
 
 class _Groups:
@@ -82,15 +99,20 @@ def as_rows(
 ) -> pl.LazyFrame:
     """Pairs that come as a query lie in files."""
     is_in_files = isinstance(frame, pl.LazyFrame) and not is_row_by_row
+    has_many_rows = isinstance(frame, pl.DataFrame) and frame.height > MANY_ROWS
     rows = frame.lazy().clone()
-    rows.__class__ = _kind(frozenset(key), is_row_by_row, is_in_files)
+    rows.__class__ = _kind(
+        key=frozenset(key),
+        repeats_constants=is_row_by_row,
+        is_in_files=is_in_files,
+        has_many_rows=has_many_rows,
+    )
     return rows
 
 
 @cache
-def _kind(key: frozenset[str], repeats_constants: bool, is_in_files: bool) -> type[Rows]:
+def _kind(**settings: object) -> type[Rows]:
     """Polars passes a frame's class on to the next frame, but not its attributes."""
-    settings = {"key": key, "repeats_constants": repeats_constants, "is_in_files": is_in_files}
     return type("Rows", (Rows,), settings)
 
 

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import IO, Any, NoReturn
+from typing import IO, Any, ClassVar, NoReturn
 
 from mrjob.compat import jobconf_from_env
 from mrjob.job import MRJob
@@ -24,7 +24,7 @@ from mrjob.step import MRStep
 
 from labjobs.runtime import files
 from labjobs.runtime.blocks import ReadAt, stream_blocks
-from labjobs.runtime.frames import unpack
+from labjobs.runtime.frames import Compression, unpack
 from labjobs.runtime.orders import REPORTS, SIDE_FILES, Orders
 from labjobs.runtime.plan import Split
 from labjobs.runtime.reducing import run_reduce_task
@@ -139,7 +139,8 @@ class _Node(Workspace):
     """A reducer's workspace: its work folder in HDFS, where its pieces wait for a later stage."""
 
     lock = threading.Lock()
-    compression = "lz4"  # Hadoop copies each byte several times, and keeps two copies on disk
+    # Hadoop copies each byte several times, and keeps two copies on its disks.
+    compression: ClassVar[Compression] = "lz4"
 
     def __init__(self, job: PlanJob) -> None:
         self.job = job
