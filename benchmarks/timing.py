@@ -14,7 +14,7 @@ from typing import TypeVar
 import psutil
 
 ROOT = Path(__file__).parents[1]
-_TIMEOUT_SECONDS = 1800
+_TIMEOUT_SECONDS = 3600
 _SAMPLE_SECONDS = 0.01
 # The checkout's modules get cached bytecode, as an installed package's have.
 _AS_INSTALLED = {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": ""}
