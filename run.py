@@ -72,8 +72,8 @@ def point_at_checkout() -> None:
 
 
 def main(arguments: "list[str]") -> int:
-    if not (3, 11) <= sys.version_info[:2] <= (3, 13):
-        sys.exit(f"hadoop-lab needs Python 3.11 to 3.13, and this is {sys.version.split()[0]}.")
+    if sys.version_info < (3, 14):
+        sys.exit(f"hadoop-lab needs Python 3.14, and this is {sys.version.split()[0]}.")
     if not arguments or arguments[0] not in COMMANDS:
         sys.exit(__doc__)
     requirement, command = COMMANDS[arguments[0]]

@@ -68,7 +68,7 @@ def _answer(job: str, result: Path) -> Answer:
 
 def _are_equal(one: Answer, other: Answer) -> bool:
     if isinstance(one, pl.DataFrame) and isinstance(other, pl.DataFrame):
-        return one.shape == other.shape and all(map(_are_close, one, other))
+        return one.shape == other.shape and all(map(_are_close, one, other, strict=False))
     return bool(one == other)
 
 

@@ -109,7 +109,7 @@ class Lab:
             raise Failed(f"A second run found work to do:\n{printed}")
         return command
 
-    def as_own_files(self, folder: Path) -> "Lab":
+    def as_own_files(self, folder: Path) -> Lab:
         """The same data, given as a user's files, so that every row is checked."""
         self.put_data_in_place()
         return Lab(folder, self.engine, self.scale, self.answers, self._locations())

@@ -150,7 +150,7 @@ class Course:
             means = f.avg("x").alias("x"), f.avg("y").alias("y"), f.count("*").alias("n")
             rows = sorted(points.groupBy(nearest.alias("i")).agg(*means).collect())
             old, centres = centres, [(row.x, row.y) for row in rows]
-            if max(map(dist, old, centres)) < 1e-9:
+            if max(map(dist, old, centres, strict=False)) < 1e-9:
                 break
         found = self.spark.sql(f"VALUES {', '.join(str(tuple(row)) for row in rows)}")
         x, y = (f.col(name).cast(_SIX_DECIMALS) for name in ("col2", "col3"))

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 import psutil
 
@@ -20,7 +19,6 @@ _SAMPLE_SECONDS = 0.01
 _AS_INSTALLED = {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": ""}
 
 Command = Sequence[object]
-Name = TypeVar("Name")
 
 
 class Failed(Exception):
@@ -81,7 +79,7 @@ def peak_bytes(command: Command) -> int:
     return peak
 
 
-def alternate(sides: Mapping[Name, Callable[[], Pass]], pairs: int) -> dict[Name, list[Pass]]:
+def alternate[Name](sides: Mapping[Name, Callable[[], Pass]], pairs: int) -> dict[Name, list[Pass]]:
     """The sides take turns, so that a machine that slows down slows them all."""
     passes: dict[Name, list[Pass]] = {name: [] for name in sides}
     for _ in range(pairs):

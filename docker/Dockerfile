@@ -1,8 +1,8 @@
+# Java is Debian's 17: Hadoop 3.4.2 does not start on Java 24 or later.
 FROM debian:bookworm-slim AS base
 RUN mkdir -p /usr/share/man/man1 \
  && apt-get update \
  && apt-get install -y --no-install-recommends ca-certificates curl default-jdk-headless procps \
-      python3 python3-distutils \
  && rm -rf /var/lib/apt/lists/*
 
 
@@ -25,18 +25,18 @@ RUN { echo 'Class-Path: '; printf '  %s\n' lib/*.jar; } > /manifest \
 
 
 # A stage of its own, so that only a change of dependencies installs them again.
-FROM base AS requirements
+FROM tools AS requirements
 COPY pyproject.toml /
 RUN python3 -c "import tomllib; print(*tomllib.load(open('/pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > /requirements.txt
 
 
 FROM tools AS python
+COPY .python-version constraints.txt docker/install-python /
+RUN sh /install-python /opt/python
 COPY --from=requirements /requirements.txt /
-COPY constraints.txt /
-RUN python3 -m venv /opt/venv \
- && /opt/venv/bin/pip install --no-cache-dir --compile -r /requirements.txt -c /constraints.txt
+RUN /opt/python/bin/pip install --no-cache-dir --compile -r /requirements.txt -c /constraints.txt
 # Luigi's links to a graph hide finished tasks, which leaves a single dot of a finished run.
-RUN sed -i 's/&hideDone=1//' /opt/venv/lib/python3*/site-packages/luigi/static/visualiser/index.html
+RUN sed -i 's/&hideDone=1//' /opt/python/lib/python3*/site-packages/luigi/static/visualiser/index.html
 
 
 FROM base
@@ -46,7 +46,7 @@ RUN apt-get update \
 ENV JAVA_HOME=/usr/lib/jvm/default-java \
     HADOOP_HOME=/opt/hadoop \
     HADOOP_CONF_DIR=/opt/hadoop/etc/hadoop \
-    PATH=/opt/venv/bin:/opt/hadoop/bin:$PATH \
+    PATH=/opt/python/bin:/opt/hadoop/bin:$PATH \
     LANG=C.UTF-8 \
     MALLOC_ARENA_MAX=4 \
     REPLICATION_1=1
@@ -61,7 +61,7 @@ RUN timeout 900 archive-classes > /var/log/archive-classes.log 2>&1 \
  || { tail -n 100 /var/log/archive-classes.log; exit 1; }
 COPY docker/luigi.cfg /etc/luigi/
 COPY docker/pages.conf /etc/nginx/
-COPY --from=python /opt/venv /opt/venv
+COPY --from=python /opt/python /opt/python
 USER hadoop
 WORKDIR /home/hadoop
 ENTRYPOINT ["start"]

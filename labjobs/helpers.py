@@ -3,13 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import polars as pl
 
 from labjobs.job import Job
-
-Map = TypeVar("Map", bound=Callable[..., pl.LazyFrame])
 
 _LARGE_BLOCK = 8 << 20
 _STRETCH = re.compile(rb".{1,2000000}[^ \t\f]*", re.DOTALL)
@@ -52,7 +50,7 @@ def largest(count: int, values: str | pl.Expr) -> pl.Expr:
     return candidates.unique().top_k(count).sort(descending=True)
 
 
-def only_rows_containing(name: str) -> Callable[[Map], Map]:
+def only_rows_containing[Map: Callable[..., pl.LazyFrame]](name: str) -> Callable[[Map], Map]:
     """Give `map` only the rows whose column `name` contains the job's parameter `name`.
 
     Unlike a filter within `map`, this search is shared with the other jobs of a scan.

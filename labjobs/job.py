@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import FrozenInstanceError, dataclass
-from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import polars as pl
 
@@ -12,9 +12,9 @@ from labjobs.datasets.base import DataSet
 
 ONE = pl.lit(1, pl.Int64)
 
-Source: TypeAlias = "DataSet | Job | type[Job] | Previous"
-Names: TypeAlias = str | tuple[str, ...]
-Method: TypeAlias = Callable[..., pl.LazyFrame]
+type Source = DataSet | Job | type[Job] | Previous
+type Names = str | tuple[str, ...]
+type Method = Callable[..., pl.LazyFrame]
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Previous:
     first: Source
 
 
-def _unchanged(job: "Job", rows: pl.LazyFrame) -> pl.LazyFrame:
+def _unchanged(job: Job, rows: pl.LazyFrame) -> pl.LazyFrame:
     return rows
 
 
@@ -36,7 +36,7 @@ class Job:
     """
 
     # What it reads: a data set or an earlier step, several of them, or several by name.
-    source: ClassVar["Source | tuple[Source, ...] | Mapping[str, Source]"]
+    source: ClassVar[Source | tuple[Source, ...] | Mapping[str, Source]]
     # Small tables, each given whole to any method that has an argument of its name.
     side_data: ClassVar[Mapping[str, Source]] = {}
     # The column or columns to shuffle by. With none, `reduce` gets all pairs at once.
@@ -178,7 +178,7 @@ class Job:
             *self.side_sources().values(),
         ]
 
-    def all_steps(self) -> list["Job"]:
+    def all_steps(self) -> list[Job]:
         """Each earlier step once, before those that read it, and then the job itself."""
         earlier = (each for each in map(_first, self.all_sources()) if isinstance(each, Job))
         return list(dict.fromkeys([*(step for each in earlier for step in each.all_steps()), self]))

@@ -4,15 +4,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _WAKE_SECONDS = 0.25
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
+def in_threads[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> list[Result]:
     """The results in order. After a failure, what has not started is dropped.
 
     Unlike an executor's, these threads are daemons: Ctrl-C ends a job whose code never returns.
@@ -46,7 +44,9 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: i
     return [results[place] for place in sorted(results)]
 
 
-def ahead(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+def ahead[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
     """The results in order, each computed shortly before it is asked for."""
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Result]] = deque()

@@ -246,9 +246,13 @@ def agree(name, lines, expected):
 
     def same(line, other):
         fields, others = line.split("\t"), other.split("\t")
-        return len(fields) == len(others) and all(map(alike, range(len(fields)), fields, others))
+        return len(fields) == len(others) and all(
+            map(alike, range(len(fields)), fields, others, strict=True)
+        )
 
-    return lines == expected or (len(lines) == len(expected) and all(map(same, lines, expected)))
+    return lines == expected or (
+        len(lines) == len(expected) and all(map(same, lines, expected, strict=True))
+    )
 
 
 def wrong_results(output, expected):

@@ -1,5 +1,7 @@
 """Settings that change how a run works, and never its results."""
 
+from typing import cast
+
 import luigi
 
 from labjobs.sizes import parse_size
@@ -8,12 +10,18 @@ from workflows.errors import LabError
 SECTION = "lab"  # of luigi.cfg: options for all tasks at once
 
 
+def _setting[Value: (str, int)](default: Value, description: str) -> Value:
+    """Typed as its value, which is what Luigi puts in its place on an instance."""
+    kind = luigi.IntParameter if isinstance(default, int) else luigi.Parameter
+    return cast(Value, kind(default, description=description))
+
+
 class tuning(luigi.Config):
     """Each is chosen from the sizes of the input and of the machine or cluster, unless set."""
 
-    split_size = luigi.Parameter("", description="input for each map task, such as 128MB")
-    reducers = luigi.IntParameter(0, description="reduce tasks for each step")
-    threads = luigi.IntParameter(0, description="tasks at once in the embedded engine")
+    split_size = _setting("", "input for each map task, such as 128MB")
+    reducers = _setting(0, "reduce tasks for each step")
+    threads = _setting(0, "tasks at once in the embedded engine")
 
     def __init__(self, **values: object) -> None:
         super().__init__(**values)
@@ -30,18 +38,16 @@ class tuning(luigi.Config):
 class cluster(luigi.Config):
     """Each is found from the compose cluster, HADOOP_HOME or HADOOP_CONF_DIR, unless set."""
 
-    command = luigi.Parameter("", description="the `hadoop` command")
-    streaming_jar = luigi.Parameter("", description="path of hadoop-streaming.jar")
-    namenode = luigi.Parameter("", description="the NameNode's web address, or `off`")
-    resourcemanager = luigi.Parameter("", description="the ResourceManager's web address")
-    queue = luigi.Parameter("", description="the YARN queue")
-    user = luigi.Parameter("", description="the Hadoop user")
-    folder = luigi.Parameter("", description="HDFS folder for all that is written there")
-    python = luigi.Parameter("", description="a Python on the nodes that has the dependencies")
-    python_archive = luigi.Parameter("", description="a packed Python to ship to the nodes")
-    python_packages = luigi.Parameter(
-        "", description="further libraries to pack, as pip names them"
-    )
-    processor = luigi.Parameter("", description="of the nodes: x86_64 or aarch64")
-    conda_channel = luigi.Parameter("conda-forge", description="or the address of a mirror of it")
-    container_mb = luigi.IntParameter(0, description="memory of each YARN container")
+    command = _setting("", "the `hadoop` command")
+    streaming_jar = _setting("", "path of hadoop-streaming.jar")
+    namenode = _setting("", "the NameNode's web address, or `off`")
+    resourcemanager = _setting("", "the ResourceManager's web address")
+    queue = _setting("", "the YARN queue")
+    user = _setting("", "the Hadoop user")
+    folder = _setting("", "HDFS folder for all that is written there")
+    python = _setting("", "a Python on the nodes that has the dependencies")
+    python_archive = _setting("", "a packed Python to ship to the nodes")
+    python_packages = _setting("", "further libraries to pack, as pip names them")
+    processor = _setting("", "of the nodes: x86_64 or aarch64")
+    conda_channel = _setting("conda-forge", "or the address of a mirror of it")
+    container_mb = _setting(0, "memory of each YARN container")

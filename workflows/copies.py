@@ -17,7 +17,7 @@ class Copies:
 
     def __init__(
         self,
-        inputs: Iterable[tuple[intake.Source, "intake.Form"]],
+        inputs: Iterable[tuple[intake.Source, intake.Form]],
         dataset: DataSet,
         encoding: str | None,
     ) -> None:

@@ -51,7 +51,7 @@ def _mend_misread_values() -> None:
         vars(parser)["optionxform"] = str  # as Luigi's, which keeps the case of names
     try:
         as_read.read(config._config_paths)
-    except (UnicodeError, Error):  # then Luigi was not the one to read it
+    except UnicodeError, Error:  # then Luigi was not the one to read it
         return
     _read(as_meant, config._config_paths)
     for section in set(as_meant.sections()).intersection(as_read.sections(), config.sections()):

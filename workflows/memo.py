@@ -3,10 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
-
-Arguments = ParamSpec("Arguments")
-Answer = TypeVar("Answer")
+from typing import Any
 
 _answers: dict[Hashable, Any] = {}
 _depth = 0
@@ -25,7 +22,9 @@ def remembering() -> Iterator[None]:
             _answers.clear()
 
 
-def remembered(ask: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
+def remembered[**Arguments, Answer](
+    ask: Callable[Arguments, Answer],
+) -> Callable[Arguments, Answer]:
     @wraps(ask)
     def answer(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Answer:
         question = (ask, args, *kwargs.items())

@@ -21,7 +21,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path, PurePath
+from pathlib import Path
 from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any, NamedTuple
 
@@ -43,7 +43,7 @@ from workflows.fingerprint import (
 _JOB_MODULES = ("labjobs.jobs.", "labjobs.datasets.", "course.")
 _NOT_COPIED = {"__dict__", "__weakref__", "__annotations__", "__firstlineno__", "_abc_impl"}
 _NOT_COPIED |= {"__slotnames__", "__static_attributes__", "__abstractmethods__"}
-_NOT_COPIED |= {"__orig_bases__", "__parameters__"}
+_NOT_COPIED |= {"__orig_bases__", "__parameters__", "__annotate_func__", "__annotations_cache__"}
 
 Reduced = Any  # what `__reduce__` gives, or NotImplemented
 
@@ -187,8 +187,6 @@ class _Pickler(pickle.Pickler):
             import cloudpickle  # as for an enum in a notebook; both Pythons must then be alike
 
             return pickle.loads, (cloudpickle.dumps(kind),)
-        if issubclass(kind, PurePath) and kind.__module__.startswith("pathlib"):
-            return loading.imported, ("pathlib", kind.__name__)  # Python 3.13 has moved it
         return self._named(kind.__module__)
 
     def _can_copy(self, kind: type) -> bool:

@@ -19,7 +19,7 @@ _LINE_SECONDS = 2
 
 
 @cache
-def console(stderr: bool = False) -> "Console":
+def console(stderr: bool = False) -> Console:
     """Markup is off, since users' text is printed."""
     from rich.console import Console
 

@@ -2,7 +2,7 @@
 <configuration>
   <!-- What only the cluster knows. Clients read these from the ResourceManager's /conf page. -->
   <!-- The -cp puts hadoop.jar before a container's own folder, as the class-data archive demands. -->
-  <property name="hadooplab.python" value="/opt/venv/bin/python"/>
+  <property name="hadooplab.python" value="/opt/python/bin/python"/>
   <property name="hadooplab.jvm.options" value="-XX:+UseSerialGC -XX:-UsePerfData -Djdk.lang.Process.launchMechanism=VFORK -XX:SharedArchiveFile=/opt/hadoop/share/hadoop/hadoop.jsa -cp /opt/hadoop/share/hadoop/hadoop.jar:$CLASSPATH"/>
 
   <!-- `hadoop jar` prints these names. From a browser, one under .localhost reaches `pages`. -->
@@ -16,7 +16,7 @@
   <property name="yarn.nodemanager.env-whitelist" value="JAVA_HOME,HADOOP_HOME,HADOOP_CONF_DIR,LANG,LAB_WORKERS,REPLICATION_1"/>
   <!-- So that `python3` in anyone's streaming job has mrjob. A whitelisted PATH loses to the shell's. -->
   <!-- mrjob imports distutils, and setuptools' copy of it would add 70 ms to every task. -->
-  <property name="yarn.nodemanager.admin-env" value="MALLOC_ARENA_MAX=4,SETUPTOOLS_USE_DISTUTILS=stdlib,PATH=/opt/venv/bin:/opt/hadoop/bin:/usr/bin:/bin"/>
+  <property name="yarn.nodemanager.admin-env" value="MALLOC_ARENA_MAX=4,SETUPTOOLS_USE_DISTUTILS=stdlib,PATH=/opt/python/bin:/opt/hadoop/bin:/usr/bin:/bin"/>
   <property name="yarn.nodemanager.aux-services" value="mapreduce_shuffle"/>
   <property name="yarn.nodemanager.log-dirs" value="/tmp/container-logs"/>
   <property name="yarn.nodemanager.log-container-debug-info.enabled" value="false"/>

@@ -17,7 +17,7 @@ class Column(NamedTuple):
     is_list: bool
 
     @classmethod
-    def declared(cls, name: str, annotation: object) -> "Column":
+    def declared(cls, name: str, annotation: object) -> Column:
         """From a type such as `int`, `float | None` or `list[str]`."""
         origin, arguments = typing.get_origin(annotation), set(typing.get_args(annotation))
         optional = origin in (UnionType, typing.Union) and NoneType in arguments

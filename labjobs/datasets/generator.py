@@ -1,7 +1,5 @@
 """Generators: a data set's files made from a seed, a block of rows at a time, on every core."""
 
-from __future__ import annotations
-
 import os
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Mapping

@@ -32,7 +32,7 @@ class _HdfsFile(io.RawIOBase):
     def writable(self) -> bool:
         return True
 
-    def write(self, data: "ReadableBuffer") -> int:
+    def write(self, data: ReadableBuffer) -> int:
         return self.writer.write(data)
 
     def close(self) -> None:

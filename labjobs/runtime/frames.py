@@ -5,14 +5,13 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 import polars as pl
 
 GROUP_BYTES = 20 << 20  # the most that is reduced or sorted at once
 TEXTS = (pl.String, pl.Categorical, pl.Enum)
 
-Item = TypeVar("Item")
 Frames = Iterable[pl.DataFrame]
 Shares = Iterable[tuple[int, pl.DataFrame]]
 Compression = Literal["uncompressed", "lz4"]
@@ -64,7 +63,7 @@ def in_batches(frames: Frames, least_bytes: int) -> Iterator[pl.DataFrame]:
         yield joined(drained(held))
 
 
-def drained(held: list[Item]) -> Iterator[Item]:
+def drained[Item](held: list[Item]) -> Iterator[Item]:
     """Lets go of each item as it is given."""
     while held:
         yield held.pop(0)

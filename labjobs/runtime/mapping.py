@@ -121,7 +121,7 @@ class MapOnly(Mapper):
     """Its pairs are the step's rows."""
 
     @cached_property
-    def outlet(self) -> "Outlet":
+    def outlet(self) -> Outlet:
         return Outlet(self.task, self.step, self.label)
 
     def take(self, pairs: pl.DataFrame) -> None:

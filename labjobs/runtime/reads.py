@@ -88,7 +88,7 @@ def _on_call(frame: FrameType, event: str, argument: object) -> None:
                 _note_path(os.path.expanduser(each), frame.f_back)  # noqa: PTH111
 
 
-def _note_path(path: "str | os.PathLike[str]", frame: FrameType | None) -> None:
+def _note_path(path: str | os.PathLike[str], frame: FrameType | None) -> None:
     name = os.fspath(path)
     is_data = not name.startswith(_SYSTEM) and name not in _written
     if is_data and _is_for_the_user(frame, through_libraries=True):

@@ -53,7 +53,7 @@ class StepReport:
     reads: dict[str, str] = field(default_factory=dict)  # see reads.py
     error: str = ""  # a mistake in the job, or its traceback
 
-    def add(self, other: "StepReport") -> None:
+    def add(self, other: StepReport) -> None:
         self.pairs += other.pairs
         self.rows += other.rows
         self.written += other.written
@@ -103,7 +103,7 @@ class TaskReport:
     examples: dict[str, dict[str, Any]] = field(default_factory=dict)  # by result, then by step
 
     @classmethod
-    def from_json(cls, text: bytes) -> "TaskReport":
+    def from_json(cls, text: bytes) -> TaskReport:
         report = cls(**json.loads(text))
         report.splits = [Split(*split) for split in report.splits]
         report.stored = [Stored(Piece(*each[0]), *each[1:]) for each in report.stored]

@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from itertools import zip_longest
-from typing import ParamSpec
 
 import polars as pl
 import polars.selectors as cs
@@ -63,7 +62,6 @@ _CURES = {
 }
 
 Answer = Callable[[], pl.DataFrame]
-Arguments = ParamSpec("Arguments")
 
 
 class Refused(JobFailed):
@@ -78,7 +76,9 @@ class _TooLarge(Exception):
 _NO_VERDICT = (JobFailed, pl.exceptions.PolarsError, _TooLarge)
 
 
-def _without_verdict_on_errors(trial: Callable[Arguments, None]) -> Callable[Arguments, None]:
+def _without_verdict_on_errors[**Arguments](
+    trial: Callable[Arguments, None],
+) -> Callable[Arguments, None]:
     def tolerant(*arguments: Arguments.args, **named: Arguments.kwargs) -> None:
         try:
             trial(*arguments, **named)

@@ -151,7 +151,7 @@ def test_lines_are_read_as_the_reference_reads_them(form, data):
     for number, line in enumerate(lines, 1):
         try:
             rows += [reference(line)] if line.strip(" \t") else []
-        except (ValueError, AttributeError, LookupError, TypeError):
+        except ValueError, AttributeError, LookupError, TypeError:
             bad.append(number)
     parsed = dataset.parse(b"".join(encoded))
     assert parsed.rows.schema == dataset.schema

@@ -1,5 +1,5 @@
 # A course cluster as students have it: Hadoop 2.7.3, Java 8, and no Python on the nodes.
-# conftest.py adds micromamba, pyproject.toml and constraints.txt to the build context.
+# conftest.py adds micromamba, and the files that name Python and its libraries, to the build context.
 
 FROM debian:bookworm-slim AS base
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates curl
@@ -31,10 +31,10 @@ USER hadoop
 
 FROM node AS client
 USER root
-RUN apt-get install -y --no-install-recommends python3-venv && python3 -m venv /usr/local/venv
-ENV PATH=/usr/local/venv/bin:$PATH PYTHONPATH=/checkout
 COPY micromamba /usr/local/bin/
-COPY pyproject.toml constraints.txt /
+COPY .python-version pyproject.toml constraints.txt /
+RUN micromamba create -q -y -p /usr/local/venv -c conda-forge "python=$(cat /.python-version)" pip
+ENV PATH=/usr/local/venv/bin:$PATH PYTHONPATH=/checkout
 RUN python -c "import tomllib; print(*tomllib.load(open('/pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
   | pip install --no-cache-dir -r /dev/stdin -c /constraints.txt
 ARG STUDENT_UID

@@ -30,8 +30,8 @@ def compose(tmp_path_factory, student_home):
     micromamba = shutil.which("micromamba")
     assert micromamba, "The foreign cluster gets Java 8 through micromamba: put it on PATH."
     context = shutil.copytree(HERE, tmp_path_factory.mktemp("build") / "context")
-    for file in (micromamba, CHECKOUT / "pyproject.toml", CHECKOUT / "constraints.txt"):
-        shutil.copy(file, context)
+    for file in (micromamba, ".python-version", "pyproject.toml", "constraints.txt"):
+        shutil.copy(CHECKOUT / file, context)
     variables = {
         "COMPOSE_FILE": str(HERE / "docker-compose.yml"),
         "COMPOSE_PROJECT_NAME": "hadoop-lab-foreign",

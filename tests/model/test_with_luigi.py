@@ -79,7 +79,7 @@ task_for(Explodes)
             try:
                 peak = max(peak, watched.memory_info().rss)
                 process.wait(0.01)
-            except (subprocess.TimeoutExpired, psutil.NoSuchProcess):
+            except subprocess.TimeoutExpired, psutil.NoSuchProcess:
                 pass
         assert process.returncode == 0, process.stdout.read()
     assert local.results()["explodes"].startswith(b"0\t400000\n1\t400000\n")

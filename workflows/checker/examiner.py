@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from workflows.checker.judge import Case, Facts, judge_answer, judge_program, no_answer
 from workflows.fingerprint import digest
@@ -16,9 +15,6 @@ from workflows.programs.finding import read_program
 from workflows.programs.model import Choices, Place, Trial
 from workflows.programs.outcome import UNDECIDED, NoAnswer
 from workflows.storage.folder import OutputFolder
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Examiner:
@@ -63,7 +59,7 @@ class Examiner:
         return self._remembered([path, *beside], how, len(cases), judge)
 
     @contextmanager
-    def side_by_side(
+    def side_by_side[Item, Result](
         self, judge: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Iterator[Result]]:
         """The results, in order. Leaving the block ends whatever still runs."""

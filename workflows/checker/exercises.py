@@ -33,7 +33,7 @@ _KIND_NAMES = {str: "text", dict: "a table", int: "a number", list: "a list", bo
 @dataclass(frozen=True)
 class Exercise:
     name: str
-    cases: list["CaseEntry"]
+    cases: list[CaseEntry]
 
     @property
     def points(self) -> float:

@@ -110,7 +110,7 @@ def _unquoted(parts: Sequence[Path], scratch: Path) -> list[Path]:
                 for line in lines:
                     values = [json.loads(field) for field in line.rstrip().split(b"\t")]
                     plain.write("\t".join(fields(values)).encode() + b"\n")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return []
     return [folder / part.name for part in parts]
 

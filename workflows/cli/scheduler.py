@@ -3,6 +3,7 @@
 import argparse
 import os
 from pathlib import Path
+from typing import Any
 
 import luigi
 
@@ -23,7 +24,8 @@ def run(arguments: argparse.Namespace) -> int:
     from luigi import server
     from tornado.ioloop import IOLoop
 
-    port = luigi.interface.core().scheduler_port if arguments.port is None else arguments.port
+    configured: Any = luigi.interface.core().scheduler_port
+    port = configured if arguments.port is None else arguments.port
     if not 0 < port < 2**16:
         raise LabError(f"--port cannot be {port}: it must be between 1 and 65535")
     home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")

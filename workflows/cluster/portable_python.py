@@ -22,17 +22,18 @@ def recipe() -> dict[str, list[str]]:
     def pinned(*names: str) -> list[str]:
         return [f"{name}=={metadata.version(name)}" for name in names]
 
-    for_mrjob = ["standard-distutils", "standard-pipes"][: sys.version_info.minor - 11]
+    for_mrjob = "standard-distutils", "standard-pipes"
+    for_luigi = "python-daemon", "python-dateutil", "tenacity", "tornado"
     return {
         "python": [_VERSION, _processor()],
         # Luigi and requests are for a module of the user's that imports `workflows`.
         "resolved": [
-            *pinned("hdfs-native", "mrjob", "luigi", "requests", "six", *for_mrjob),
+            *pinned("hdfs-native", "mrjob", "requests", "six", *for_mrjob, *for_luigi),
             *config.cluster().python_packages.split(),
             f"polars-runtime-compat=={metadata.version('polars')}",
         ],
-        # Polars would bring its AVX2 runtime, and hdfs has no wheel.
-        "alone": pinned("polars", "hdfs"),
+        # Polars would bring its AVX2 runtime, and the others have no wheel.
+        "alone": pinned("polars", "hdfs", "luigi"),
     }
 
 

@@ -93,7 +93,7 @@ class Yarn:
                         timeout=(3, 15),
                     )
                     return answer.json() if answer.ok else None
-                except (requests.JSONDecodeError, requests.exceptions.SSLError):
+                except requests.JSONDecodeError, requests.exceptions.SSLError:
                     return None
                 except requests.RequestException:
                     continue

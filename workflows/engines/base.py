@@ -75,9 +75,7 @@ class Batch(ABC):
         self.stop = threading.Event()
 
     @abstractmethod
-    def run(
-        self, jobs: Sequence[Job], scans: Mapping[str, Scan]
-    ) -> Generator[Execution, None, None]:
+    def run(self, jobs: Sequence[Job], scans: Mapping[str, Scan]) -> Generator[Execution]:
         """Run the jobs in as few executions as pays, and give each as it ends."""
 
     @abstractmethod

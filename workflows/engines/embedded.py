@@ -41,9 +41,7 @@ class Embedded(Engine):
 
 
 class EmbeddedBatch(Batch):
-    def run(
-        self, jobs: Sequence[Job], scans: Mapping[str, Scan]
-    ) -> Generator[Execution, None, None]:
+    def run(self, jobs: Sequence[Job], scans: Mapping[str, Scan]) -> Generator[Execution]:
         """The largest first, so that its results are joined while the others run."""
         shuffles = max(_shuffles_of(job) for job in jobs)
         size = sum(scan.size for scan in scans.values())

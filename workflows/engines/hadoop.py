@@ -80,9 +80,7 @@ class HadoopBatch(Batch):
         self.cluster.yarn.kill_tagged(tag_of(self.home))
         self.hdfs.delete([f"{self.home}/output/{job.result_name()}" for job in jobs])
 
-    def run(
-        self, jobs: Sequence[Job], scans: Mapping[str, Scan]
-    ) -> Generator[Execution, None, None]:
+    def run(self, jobs: Sequence[Job], scans: Mapping[str, Scan]) -> Generator[Execution]:
         """A JVM costs more than a scan, so all jobs go together, but for those with splits of
         their own. All executions run at once.
         """

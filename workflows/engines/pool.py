@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import cloudpickle
 import polars as pl
@@ -19,8 +19,6 @@ from workflows.config import tuning
 from workflows.engines.base import REUSE_MEMORY
 from workflows.errors import LabError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Worker = subprocess.Popen[bytes]
 
 _SERVE = """
@@ -52,7 +50,7 @@ class Threads:
     def __exit__(self, *error: object) -> None:
         pass
 
-    def map(
+    def map[Item, Result](
         self, task: Callable[[Item], Result], items: Sequence[Item], advance: Callable[[int], None]
     ) -> list[Result]:
         def run(item: Item) -> Result:
@@ -62,7 +60,7 @@ class Threads:
 
         return in_threads(run, items, self.size)
 
-    def _call(self, task: Callable[[Item], Result], item: Item) -> Result:
+    def _call[Item, Result](self, task: Callable[[Item], Result], item: Item) -> Result:
         return task(item)
 
 
@@ -104,14 +102,14 @@ class Processes(Threads):
                 os.sched_setaffinity(worker.pid, [cores[place]])
         return worker
 
-    def _call(self, task: Callable[[Item], Result], item: Item) -> Result:
+    def _call[Item, Result](self, task: Callable[[Item], Result], item: Item) -> Result:
         call = cloudpickle.dumps(partial(task, item))  # which can send a job defined in a script
         place, worker = self._idle.get()
         try:
             for _ in range(2):
                 try:
                     answer: Result | Exception = _ask(worker, call)
-                except (OSError, EOFError, pickle.UnpicklingError):  # Windows: not always EPIPE
+                except OSError, EOFError, pickle.UnpicklingError:  # Windows: not always EPIPE
                     if self._is_closed:
                         raise
                     worker.kill()

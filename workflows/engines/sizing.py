@@ -33,7 +33,7 @@ class Capacity:
     container_mb: int
 
     @classmethod
-    def of(cls, yarn: Yarn) -> "Capacity":
+    def of(cls, yarn: Yarn) -> Capacity:
         """Raises LabError where a job could never start."""
         settings, nodes = yarn.settings, yarn.nodes()
         largest = int(settings.get("yarn.scheduler.maximum-allocation-mb", 8192))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from workflows import config
 from workflows.cluster.model import Cluster
@@ -29,8 +29,6 @@ QUICK_SETTINGS = {
     "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 10,
     "dfs.client.block.write.locateFollowingBlock.retries": 12,
 }
-
-Result = TypeVar("Result")
 
 
 class Stopped(Exception):
@@ -221,7 +219,7 @@ def run_mrjob(
     return list(runner.counters())
 
 
-def with_second_chance(
+def with_second_chance[Result](
     attempt: Callable[[], Result], application: Application, is_uber: bool
 ) -> Result:
     """Hadoop retries the tasks of any job but an uber job."""

@@ -38,7 +38,7 @@ def named(encoding: str) -> str:
     """The codec for a value of --encoding."""
     try:
         "a".encode(encoding).decode(encoding, "replace")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise Unfit(
             f"cannot be read with --encoding {encoding}, which is not a known encoding. "
             "Give one such as utf-8, gbk, big5, utf-16 or cp1252."

@@ -53,7 +53,7 @@ class ClassFile:
                 for tag, body in self._pool.values()
                 if tag == _METHOD_HANDLE
             }
-        except (struct.error, LookupError, TypeError):
+        except struct.error, LookupError, TypeError:
             raise ValueError("a damaged class file") from None
 
     @property

@@ -102,7 +102,7 @@ class Containers(Place):
         finally:
             self.end(bench.container)
 
-    def start(self, purpose: str, disk_mb: int) -> "_Container":
+    def start(self, purpose: str, disk_mb: int) -> _Container:
         with self._lock:
             if self._is_closed:
                 raise LabError("The run was interrupted")
@@ -110,7 +110,7 @@ class Containers(Place):
             self._open.add(container)
             return container
 
-    def end(self, container: "_Container") -> None:
+    def end(self, container: _Container) -> None:
         container.end()
         with self._lock:
             self._open.discard(container)
@@ -168,7 +168,7 @@ class _Bench(Bench):
             self.container.kill()  # its threads or processes may still be at work
             raise
 
-    def _running(self) -> "_Container":
+    def _running(self) -> _Container:
         if not self.container.is_running:
             self._place.end(self.container)
             self.container = self._place.start("launch", self._disk_mb)
@@ -218,7 +218,7 @@ class _Container:
             self._receive_files(into)
             self._is_busy = False
             return status, printed
-        except (OSError, EOFError, ValueError):
+        except OSError, EOFError, ValueError:
             raise self._why_it_ended(seconds) from None
         finally:
             alarm.cancel()

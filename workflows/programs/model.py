@@ -87,7 +87,7 @@ class Build:
         """A copy of the input in a project is only its author's sample."""
         return {name: content for name, content in self.beside.items() if name not in given.files}
 
-    def settings(self, given: Input, trial: "Trial") -> dict[str, Any]:
+    def settings(self, given: Input, trial: Trial) -> dict[str, Any]:
         """Those that are the same wherever it runs. java/Inputs.java reads the lists of files."""
         tables = {name: files for name in self.file_names if (files := given.named(name))}
         lists = {f"opened.{name}": [f"files/{name}"] for name in self.files_beside(given)}

@@ -131,7 +131,7 @@ class PythonProgram(Program):
         try:
             job = json.loads(printed.rstrip().rpartition("\n")[2])
             beyond = job["beyond_streaming"] or "mapper_raw" * job["steps"][0]["maps_whole_files"]
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise failure(printed) from None
         if status or beyond:
             raise NoAnswer(UNDECIDED, f"It uses {beyond}, which cannot be run here")

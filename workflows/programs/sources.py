@@ -63,7 +63,7 @@ class Source:
                 text = text[: found.start()] + kept + text[found.end() :]
         return text
 
-    def needs(self, other: "Source", name: str) -> bool:
+    def needs(self, other: Source, name: str) -> bool:
         """Whether this file means the type of that name in the other."""
         whole = other.qualified(name)
         if other.package and re.search(rf"\b{re.escape(whole)}\b", self.text):

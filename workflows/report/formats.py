@@ -76,7 +76,7 @@ def highlight(code: str, translate: Callable[[str], str] = str, is_java: bool = 
     lines = (marked + str(escape(code[at:]))).split("\n")
     indents = (len(line) - len(line.lstrip(" ")) for line in lines)
     line_element = '<span class="line" style="--indent:{}">{}\n</span>'
-    return Markup("".join(map(line_element.format, indents, lines)))
+    return Markup("".join(map(line_element.format, indents, lines, strict=False)))
 
 
 FILTERS: dict[str, Callable[..., Any]] = {

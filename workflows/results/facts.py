@@ -42,5 +42,5 @@ def _code_of(step: Job) -> dict[str, Any]:
 def _source(method: Any) -> str:
     try:
         return textwrap.dedent(inspect.getsource(method)).rstrip()
-    except (OSError, TypeError):  # typed at a prompt, or no function
+    except OSError, TypeError:  # typed at a prompt, or no function
         return ""

@@ -6,14 +6,12 @@ A notebook may define a name again. The new definition then gets a key of its ow
 import json
 from collections.abc import Iterable
 from itertools import chain, count
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import luigi
 
 from labjobs.datasets.base import DataSet
 from labjobs.job import Job
-
-Known = TypeVar("Known", type[Job], DataSet)
 
 JOBS: dict[str, type[Job]] = {}  # the latest of each name
 _jobs: dict[str, type[Job]] = {}
@@ -36,7 +34,7 @@ def dataset(key: str) -> DataSet:
     return _datasets[key]
 
 
-def _key(known: dict[str, Known], name: str, value: Known) -> str:
+def _key[Known: (type[Job], DataSet)](known: dict[str, Known], name: str, value: Known) -> str:
     keys = chain([name], (f"{name}#{number}" for number in count(2)))
     key = next(key for key in keys if known.get(key, value) == value)
     known[key] = value
@@ -57,7 +55,7 @@ class Request(NamedTuple):
         return dict(zip(self.job.all_datasets(), self.locations, strict=True))
 
 
-class Requests(luigi.Parameter[tuple[Request, ...]]):
+class Requests(luigi.Parameter):
     def normalize(self, requests: Iterable[Request]) -> tuple[Request, ...]:
         return tuple(requests)
 

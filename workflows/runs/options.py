@@ -22,7 +22,7 @@ class _Given(str):
         return True
 
 
-class Option(luigi.Parameter[Any]):
+class Option(luigi.Parameter):
     """A parameter whose value, from the command line, luigi.cfg or Python, goes through `read`."""
 
     def __init__(

@@ -55,7 +55,7 @@ class OutputFolder:
     def record(self, name: str) -> Record:
         try:
             stored = json.loads(self._record_path(name).read_bytes())
-        except (FileNotFoundError, NotADirectoryError, ValueError):
+        except FileNotFoundError, NotADirectoryError, ValueError:
             return Record()
         if stored["format"] > FORMAT:
             raise LabError(f"{self.path} was written by a newer hadoop-lab: upgrade this one")

@@ -91,7 +91,7 @@ class _Ranges(io.RawIOBase):
         self.position = offset + (0, self.position, self.size)[whence]
         return self.position
 
-    def readinto(self, buffer: "WriteableBuffer") -> int:
+    def readinto(self, buffer: WriteableBuffer) -> int:
         room = memoryview(buffer)
         length = min(len(room), self.size - self.position)
         data = self.read_at(self.position, length) if length > 0 else b""

@@ -21,7 +21,7 @@ def identity(path: Path) -> list[int] | None:
     try:
         status = path.stat()
         return [status.st_size, status.st_mtime_ns, _change_time(path, status), status.st_ino]
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
 
 
@@ -42,7 +42,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
         yield from iter(partial(file.read, _CHUNK_BYTES), b"")
 
 
-def _hashed(chunks: Iterable[bytes]) -> "xxhash.xxh3_128":
+def _hashed(chunks: Iterable[bytes]) -> xxhash.xxh3_128:
     import xxhash  # not on nodes, where a job's module may import `workflows`
 
     so_far = xxhash.xxh3_128()
@@ -66,7 +66,7 @@ class ChecksumWriter(io.BufferedWriter):
         super().__init__(io.FileIO(path, "a" if append else "w"))
         self._so_far = _hashed(_chunks(path))
 
-    def write(self, data: "ReadableBuffer") -> int:
+    def write(self, data: ReadableBuffer) -> int:
         self._so_far.update(data)
         return super().write(data)
 

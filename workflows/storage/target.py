@@ -62,7 +62,7 @@ class _Joined(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: "WriteableBuffer") -> int:
+    def readinto(self, buffer: WriteableBuffer) -> int:
         room = memoryview(buffer)
         while self.part is not None:
             if data := self.part.read(len(room)):

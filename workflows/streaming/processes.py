@@ -90,7 +90,7 @@ class Processes:
 
     def _start(
         self, role: str, command: Sequence[str], folder: Path, environment: Mapping[str, str]
-    ) -> "subprocess.Popen[bytes]":
+    ) -> subprocess.Popen[bytes]:
         program, *arguments = command
         with self._starting:
             self.check()

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import polars as pl
 from mrjob.compat import translate_jobconf_for_all_versions
@@ -29,8 +29,6 @@ FRAMEWORK = "Map-Reduce Framework"
 _CAT = (["cat"], ["/bin/cat"])  # Windows has neither
 
 Counters = dict[str, dict[str, int]]  # by group and name, as Hadoop names them
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def run_steps(
@@ -80,7 +78,9 @@ class _Machine:
     environment: Mapping[str, str]
     cores: int
 
-    def run_all(self, task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def run_all[Item, Result](
+        self, task: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
         """The first failure ends the other tasks, and is the one that is raised."""
         failures: list[Exception] = []
 

@@ -67,7 +67,7 @@ class LabTask(luigi.Task):
         with remembering():
             try:
                 return not self.why_due() and all(task.complete() for task in self.deps())
-            except (LabError, OSError):
+            except LabError, OSError:
                 return False
 
     def run(self) -> None:

@@ -57,7 +57,7 @@ class Check(AnyData):
     def open_place(self, progress: Progress) -> Place | None:
         return None
 
-    def judge(self, examiner: "Examiner", submission: Path, case: "Case") -> "Facts":
+    def judge(self, examiner: Examiner, submission: Path, case: Case) -> Facts:
         raise NotImplementedError
 
     @cached_property
@@ -121,7 +121,7 @@ class Check(AnyData):
             terminal.say(f"Verdicts: {terminal.near(self.folder.path / table)}")
         self.finish()
 
-    def _verdicts(self, found: Submitted, scratch: Path, progress: Progress) -> Iterator["Facts"]:
+    def _verdicts(self, found: Submitted, scratch: Path, progress: Progress) -> Iterator[Facts]:
         from workflows.checker.examiner import Examiner
         from workflows.checker.of_job import case_of
 
@@ -150,7 +150,7 @@ class CheckOutput(Check):
     def find(self) -> Submitted:
         return submissions.find_answers(Path(self.answer))
 
-    def judge(self, examiner: "Examiner", submission: Path, case: "Case") -> "Facts":
+    def judge(self, examiner: Examiner, submission: Path, case: Case) -> Facts:
         return examiner.answer(submission, self.job, case, self.basis())
 
 
@@ -182,7 +182,7 @@ class CheckJar(Check):
 
         return open_place(self.run_in, self.hdfs_home, progress)
 
-    def judge(self, examiner: "Examiner", submission: Path, case: "Case") -> "Facts":
+    def judge(self, examiner: Examiner, submission: Path, case: Case) -> Facts:
         choices = Choices((self.job,), self.main_class, self.args, jars_of(self.libjars))
         how = self.time_limit, self.basis(), self._neighbours()
         return examiner.program(submission, choices, [case], *how)[0]

@@ -44,7 +44,7 @@ class Command(Sourced):
     def reporter(self) -> Reporter:
         return Reporter(self.folder, self.results_folder, self.author, self.language)
 
-    def job_tasks(self) -> Sequence["Command"]:
+    def job_tasks(self) -> Sequence[Command]:
         raise NotImplementedError
 
     def command_line(self) -> str:

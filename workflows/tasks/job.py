@@ -50,7 +50,7 @@ class JobTask(Command):
     def record_name(self) -> str:
         return self.result.record_name
 
-    def job_tasks(self) -> list["JobTask"]:
+    def job_tasks(self) -> list[JobTask]:
         return [self]
 
     @remembered

@@ -150,11 +150,11 @@ class Mark(Judging):
         terminal.say(f"Programs run: {marking.examiner.judged}. The other verdicts were known.")
         self.finish()
 
-    def _right_answer(self, entry: CaseEntry, student: str) -> tuple["RightAnswer", str]:
+    def _right_answer(self, entry: CaseEntry, student: str) -> tuple[RightAnswer, str]:
         reference = self._reference(entry, student if entry.settings.get("per_student") else "")
         return reference.right_answer(), reference.basis()
 
-    def _earlier_marks(self) -> dict[str, "Facts"]:
+    def _earlier_marks(self) -> dict[str, Facts]:
         """Less those of students who have been taken out of the folder that is marked now."""
         earlier = self.folder.record(self.record_name).facts.get("students", [])
         gone = (e for e in earlier if not self.student and not Path(e["path"]).exists())
@@ -163,7 +163,7 @@ class Mark(Judging):
         }
         return {each["name"]: each for each in earlier if each["name"] not in dropped}
 
-    def _publish(self, table: "Facts", is_whole: bool, scratch: Path) -> None:
+    def _publish(self, table: Facts, is_whole: bool, scratch: Path) -> None:
         from workflows.checker import marks
         from workflows.report.page import feedback_pages
 

@@ -53,7 +53,7 @@ def boundary_of(job: type[Job], dataset: DataSet) -> str:
     return str(next(found, ""))
 
 
-def data_of(source: DataTask) -> "Data":
+def data_of(source: DataTask) -> Data:
     from workflows.checker.data import Data
 
     originals = source.located() if isinstance(source, Intake) else []
@@ -94,7 +94,7 @@ class Reference:
         files = (file for source in self._sources() for file in source.engine_files())
         return [Path(file.path) for file in files if not file.block_size]
 
-    def right_answer(self) -> "RightAnswer":
+    def right_answer(self) -> RightAnswer:
         from workflows.checker.of_job import RightAnswer
 
         result, record = self._result, self._result.record()
@@ -194,9 +194,7 @@ class AnyData(Judging):
     """It learns its job from an option, and so takes every data set's option."""
 
     @classmethod
-    def get_params(cls) -> list[tuple[str, luigi.Parameter[Any]]]:
+    def get_params(cls) -> list[tuple[str, luigi.Parameter]]:
         for name in {each.option for each in known_datasets().values()} - set(dir(AnyData)):
-            option = own_data(name)
-            option.__set_name__(AnyData, name)
-            setattr(AnyData, name, option)
+            setattr(AnyData, name, own_data(name))
         return list(super().get_params())

@@ -212,7 +212,7 @@ class RunProgram(AnyData):
         self.folder.remove(f"outdated/{self.record_name}")
         self.folder.publish(self.record_name, self.new_record(facts=facts, in_hdfs=in_hdfs), made)
 
-    def _given(self, folder: Path) -> tuple[Input, "Case | None"]:
+    def _given(self, folder: Path) -> tuple[Input, Case | None]:
         from workflows.checker.data import input_from, input_of
         from workflows.checker.of_job import case_of
 
