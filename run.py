@@ -27,12 +27,16 @@ COMMANDS = {
 }
 
 
-def constraints() -> str:
-    """The pinned versions. On a Linux as old as CentOS 7, the last before them that has a wheel."""
-    pinned = (ROOT / "constraints.txt").read_text("utf-8")
+def is_old_linux() -> bool:
+    """As old as CentOS 7. NumPy has no wheel for it, and so comes with conda's Python."""
     name, version = platform.libc_ver()
-    is_old = name == "glibc" and [int(part) for part in version.split(".")[:2]] < [2, 28]
-    return re.sub(r"==(?=[0-9])", "<=", pinned) if is_old else pinned
+    return name == "glibc" and [int(part) for part in version.split(".")[:2]] < [2, 28]
+
+
+def constraints() -> str:
+    """The pinned versions. On an old Linux, the last before them that has a wheel."""
+    pinned = (ROOT / "constraints.txt").read_text("utf-8")
+    return re.sub(r"==(?=[0-9])", "<=", pinned) if is_old_linux() else pinned
 
 
 def lacks_avx2() -> bool:
@@ -46,29 +50,22 @@ def install(requirement: str) -> None:
     """Once, and again when the dependencies change."""
     wanted = ["-e", requirement, *["polars[rtcompat]"] * lacks_avx2()]
     stated = (ROOT / "pyproject.toml").read_bytes() + f"{constraints()}{wanted}".encode()
-    stamp = VENV / f"installed-{hashlib.sha256(stated).hexdigest()[:12]}"
+    installed = "installed-{}.{}".format(*sys.version_info)
+    stamp = VENV / f"{installed}-{hashlib.sha256(stated).hexdigest()[:12]}"
     if stamp.exists():
         return
     print("Installing into .venv ...", flush=True)
-    if not any(VENV.glob("installed-*")):
-        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    if not any(VENV.glob(f"{installed}-*")):
+        if any(VENV.glob("installed-*")):
+            sys.exit("Another version of Python made .venv. Delete that folder, and run again.")
+        venv.create(
+            VENV, system_site_packages=is_old_linux(), with_pip=True, symlinks=os.name != "nt"
+        )
     (VENV / "constraints.txt").write_text(constraints(), "utf-8")
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    try:
-        status = subprocess.call(
-            [*pip, "--prefer-binary", "-c", ".venv/constraints.txt", *wanted], cwd=ROOT
-        )
-    finally:
-        point_at_checkout()
-    if status:
+    if subprocess.call([*pip, "--prefer-binary", "-c", ".venv/constraints.txt", *wanted], cwd=ROOT):
         sys.exit("Installing failed: see pip's message above.")
     stamp.touch()
-
-
-def point_at_checkout() -> None:
-    """By a relative path: Python 3.11 reads a .pth in the code page, and so misreads Chinese."""
-    for file in VENV.glob("[Ll]ib/**/site-packages/*hadoop_lab.pth"):
-        file.write_text(os.path.relpath(ROOT, file.parent), "ascii")
 
 
 def main(arguments: "list[str]") -> int:

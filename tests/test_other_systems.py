@@ -14,6 +14,15 @@ from support import DATASETS, EXPECTED, ROOT, Lab, posix_only
 pytestmark = [pytest.mark.slow, posix_only]
 
 WINDOWS_PYTHON = ROOT.parent / "shared" / "tools" / "windows-python"  # Windows' own, under Wine
+PYTHON = f"python={(ROOT / '.python-version').read_text().strip()}"
+# That tool's Python is too old, and so only starts ours.
+START = """
+import os, subprocess, sys
+python, folder, *arguments = sys.argv[1:]
+python = os.path.abspath(python)
+os.environ["PATH"] = os.pathsep.join([python, python + "/Library/bin", os.environ["PATH"]])
+sys.exit(subprocess.call([python + "/python.exe", *arguments], cwd=folder))
+"""
 DATA = [f"--{name}=tests/lab-case/{name}" for name in DATASETS]
 # With the second code page, only the tests that read, write or print text by it.
 OF_TEXT = ["tests/cli", "tests/intake", "tests/test_lab.py", "tests/test_luigi_cfg.py"]
@@ -35,6 +44,11 @@ def clone(tmp_path):
     shutil.rmtree(folder / ".venv", ignore_errors=True)
 
 
+def conda(prefix, *packages, **variables):
+    command = "micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages
+    call(*command, env=os.environ | variables)
+
+
 def results(clone):
     return Lab(clone / "output", "local", clone).results()
 
@@ -44,20 +58,23 @@ def results(clone):
     ("locale", "tests"), [("en_US.UTF-8", []), ("zh_CN.UTF-8", OF_TEXT)], ids=["1252", "936"]
 )
 def test_windows(clone, locale, tests):
-    place = {"cwd": clone, "env": {**os.environ, "WINDOWS_LOCALE": locale}}
+    conda(clone.parent / "python", "--platform=win-64", PYTHON)
+    shutil.rmtree(clone.parent / "python" / "lib", ignore_errors=True)  # Wine takes it for Lib
+    python = WINDOWS_PYTHON, "-c", START, "python", clone.name
+    place = {"cwd": clone.parent, "env": {**os.environ, "WINDOWS_LOCALE": locale}}
     (clone / "luigi.cfg").write_text("[lab]\r\nauthor = 王小明\r\n", "utf-8-sig")
-    call(WINDOWS_PYTHON, "run.py", "lab", *DATA, **place)
+    call(*python, "run.py", "lab", *DATA, **place)
     assert results(clone) == EXPECTED
     assert json.loads((clone / "output" / "run.json").read_bytes())["author"] == "王小明"
-    call(WINDOWS_PYTHON, "run.py", "tests", "-q", *tests, timeout=3600, **place)
+    call(*python, "run.py", "tests", "-q", *tests, timeout=3600, **place)
 
 
 @pytest.fixture
 def centos_7(tmp_path):
     """Runs conda-forge's Python on nothing but CentOS 7's C library, with no AVX2 to be seen."""
     prefix, image = tmp_path / "conda", f"hadoop-lab-centos-{uuid.uuid4().hex[:8]}"
-    packages = ["python=3.11", "libstdcxx", "sysroot_linux-64=2.17"]
-    call("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages)
+    packages = PYTHON, "numpy", "libstdcxx", "sysroot_linux-64=2.17"
+    conda(prefix, *packages, CONDA_OVERRIDE_GLIBC="2.17")
     system = prefix / "x86_64-conda-linux-gnu" / "sysroot"
     for library in ("libz.so.1", "libgcc_s.so.1", "libstdc++.so.6"):  # a wheel counts on these
         shutil.copy(prefix / "lib" / library, system / "lib64")
