@@ -18,6 +18,8 @@ def release(tmp_path_factory):
     if subprocess.run(command, cwd=ROOT, capture_output=True).returncode:
         pytest.skip("this checkout has no history")
     subprocess.run([sys.executable, "-m", "zipfile", "-e", "all.zip", "."], cwd=folder, check=True)
+    options = folder / "workflows" / "tasks" / "options.py"  # has a type that needs Luigi 3.8
+    options.write_bytes(options.read_bytes().replace(b"Parameter[Any]", b"Parameter"))
     return folder
 
 

@@ -309,9 +309,8 @@ def _has_name(value: Any) -> bool:
 
 
 def _is_written_by_hand(name: str, value: Any) -> bool:
-    return not name.startswith("_") or (
-        inspect.isfunction(value) and value.__code__.co_filename != "<string>"
-    )
+    is_method = inspect.isfunction(value) and value.__code__.co_filename != "<string>"
+    return name not in _NOT_COPIED and (is_method or not name.startswith("_"))
 
 
 def _is_plumbing(name: str, value: Any) -> bool:
