@@ -31,7 +31,7 @@ _SAMPLE_BYTES = 200_000
 _ASCII = bytes(range(128))
 _WIDE_CHARACTERS = re.compile(rb"[\x80-\xff]{3,}|[\xc2-\xdf][\x80-\xbf]")
 _GBK_WORDS_IN_SOUND_UTF8 = re.compile(rb"[\xc4-\xdf][\xa1-\xbf]([\xc2-\xdf][\xa1-\xbf])+")  # 小说
-_DESTROYED = re.compile("\ufffd|锟斤拷".encode())  # the second is two of the first, read as GBK
+_DESTROYED = "\ufffd".encode(), "锟斤拷".encode()  # the second is two of the first, read as GBK
 
 
 def named(encoding: str) -> str:
@@ -93,8 +93,10 @@ def _is_damaged(sample: bytes, found: str) -> bool:
 
 def refuse_destroyed(text: bytes) -> None:
     """Rows that were once saved in the wrong encoding are sound UTF-8, and match nothing."""
+    if not (signs := [sign for sign in _DESTROYED if sign in text]):
+        return
     lines = [line for line in text.splitlines() if line.strip()]
-    if 2 * sum(map(bool, map(_DESTROYED.search, lines))) > len(lines):
+    if 2 * sum(any(sign in line for sign in signs) for line in lines) > len(lines):
         raise Unfit(
             "has lost its text: most rows hold U+FFFD (or 锟斤拷), which a program writes for "
             "what it cannot decode. No encoding brings it back. Give the original file, as it was "
