@@ -22,6 +22,7 @@ from workflows.engines.planning import plan_for
 from workflows.engines.pool import Processes, Threads
 
 _WORK_FOR_PROCESSES = 200 << 20  # bytes of input, counted again for each shuffle of a chain
+_FOR_A_CHAIN = 32
 _QUICKER_SEARCH = 4  # than a scan, in a file that has been checked
 
 
@@ -102,10 +103,11 @@ class EmbeddedBatch(Batch):
 def _shuffles_of(job: Job) -> int:
     """Roughly: one for each input, side table and round of each of its steps.
 
-    An earlier step counts once more, since it may multiply its rows.
+    A chain counts for far more, since an earlier step may multiply its rows.
     """
     rounds = sum(getattr(step, "rounds", 0) for step in job.all_steps() if is_repeated(step))
-    return rounds + sum(len(step.all_sources()) + 1 for step in job.all_steps()) - 1
+    inputs = sum(len(step.all_sources()) for step in job.all_steps())
+    return rounds + inputs + _FOR_A_CHAIN * (len(job.all_steps()) > 1)
 
 
 def _parts_of(job: Job, execution: Execution) -> Path:

@@ -32,7 +32,6 @@ _ENVIRONMENT = {
     "POLARS_MAX_THREADS": "1",
     **REUSE_MEMORY,  # and the same for Polars' own allocator:
     "_RJEM_MALLOC_CONF": "narenas:1,dirty_decay_ms:1000,muzzy_decay_ms:0,oversize_threshold:0",
-    "POLARS_THP": str(int(sys.platform == "linux")),  # huge pages
 }
 
 
