@@ -17,7 +17,7 @@ from workflows.engines.planning import Planned
 from workflows.storage.folder import OutputFolder
 
 # In a task's environment, these have glibc keep a block's memory for the next block.
-REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(16 << 20), "MALLOC_TOP_PAD_": str(16 << 20)}
+REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(16 << 20), "MALLOC_TOP_PAD_": str(8 << 20)}
 
 
 class Progress:

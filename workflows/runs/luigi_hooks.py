@@ -3,6 +3,7 @@
 import logging
 import multiprocessing
 import re
+import sys
 import warnings
 from contextlib import suppress
 from functools import cache
@@ -36,6 +37,9 @@ _defaulted: list[str] = []
 def expect_run() -> None:
     """Called as one of the lab's tasks is made. What luigi.cfg sets stays."""
     _extend_worker()
+    if sys.platform == "linux" and not multiprocessing.get_start_method(allow_none=True):
+        # Under Python's default, Luigi's workers lose their options, and each run starts a helper.
+        multiprocessing.set_start_method("fork")
     if not _defaulted:
         config = luigi.configuration.get_config()
         _defaulted.extend(option for option in _CORE if not config.has_option("core", option))
