@@ -21,6 +21,7 @@ import os, subprocess, sys
 python, folder, *arguments = sys.argv[1:]
 python = os.path.abspath(python)
 os.environ["PATH"] = os.pathsep.join([python, python + "/Library/bin", os.environ["PATH"]])
+os.environ["PIP_USE_DEPRECATED"] = "legacy-certs"  # checks by PIP_CERT: Wine's own store fails
 sys.exit(subprocess.call([python + "/python.exe", *arguments], cwd=folder))
 """
 DATA = [f"--{name}=tests/lab-case/{name}" for name in DATASETS]
