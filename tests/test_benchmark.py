@@ -37,6 +37,7 @@ def rows(results, section):
     return {row["work"]: row for row in results[section]["rows"]}
 
 
+@posix_only
 def test_embedded_sections_are_measured_and_saved_one_by_one(tmp_path):
     first = benchmark(tmp_path, ["embedded"], ["SortByRank", *PROFILE])
     both = benchmark(tmp_path, ["untuned"], ["WordCount"])
@@ -73,6 +74,7 @@ def test_the_courses_java_gives_our_results(tmp_path, cluster):
     assert list(rows(results, "course-hadoop")) == jobs
 
 
+@posix_only
 def test_a_peer_that_answers_another_question_gets_no_time(tmp_path):
     own = {"sogou": CASE / "sogou"}
     lab = Lab(tmp_path / "lab", "local", 0.0001, Answers(), own)
@@ -105,7 +107,7 @@ def test_only_what_hadoop_leaves_open_may_differ(tmp_path, job, ours, allowed, w
         folder.mkdir(exist_ok=True)
         (folder / "_SUCCESS").touch()
         for number, line in enumerate(text.split(",")):
-            (folder / f"part-{number:05}").write_text(line.replace(" ", "\t") + "\n")
+            (folder / f"part-{number:05}").write_text(line.replace(" ", "\t") + "\n", newline="")
         return folder
 
     answers = Answers()

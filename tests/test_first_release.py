@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import shutil
 import subprocess
 import sys
 
@@ -15,7 +16,7 @@ COMMIT = "dca4faa"
 def release(tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
     command = ["git", "archive", "--format=zip", f"--output={folder / 'all.zip'}", COMMIT]
-    if subprocess.run(command, cwd=ROOT, capture_output=True).returncode:
+    if not shutil.which("git") or subprocess.run(command, cwd=ROOT, capture_output=True).returncode:
         pytest.skip("this checkout has no history")
     subprocess.run([sys.executable, "-m", "zipfile", "-e", "all.zip", "."], cwd=folder, check=True)
     options = folder / "workflows" / "tasks" / "options.py"  # has a type that needs Luigi 3.8

@@ -67,6 +67,7 @@ def test_windows(clone, locale, tests):
     call(*python, "run.py", "lab", *DATA, **place)
     assert results(clone) == EXPECTED
     assert json.loads((clone / "output" / "run.json").read_bytes())["author"] == "王小明"
+    call("git", "checkout", "luigi.cfg", cwd=clone)  # bare `luigi` cannot read the other
     call(*python, "run.py", "tests", "-q", *tests, timeout=3600, **place)
 
 

@@ -249,7 +249,7 @@ def test_an_edit_that_pythons_bytecode_cache_misses_is_not_taken_for_done(local,
     (tmp_path / "luigi.cfg").write_text(f"[lab]\nsogou = {CASE / 'sogou'}\n")
     local.run(**command)
     before, saved = local.results(), module.stat()
-    module.write_text(module.read_text().replace("() > self", "() < self"))
+    module.write_bytes(module.read_bytes().replace(b"() > self", b"() < self"))
     os.utime(module, ns=(saved.st_atime_ns, saved.st_mtime_ns))
     assert "Python did not notice" in local.run(**command, fails=True)
     local.run(**command)

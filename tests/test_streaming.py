@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 import reference
-from support import CASE, DATASETS, EXPECTED
+from support import CASE, DATASETS, EXPECTED, posix_only
 
 from labjobs.runtime.orders import REPORTS, SIDE_FILES, Assignment
 from labjobs.runtime.plan import InputFile, Scan, packed
@@ -20,6 +20,7 @@ from workflows.tasks.suites import HOMEWORK, PROFILE
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@posix_only  # as Hadoop's nodes are
 def test_one_reducer_runs_all_the_later_stages_of_all_jobs(tmp_path):
     jobs = [job() for job in (*HOMEWORK, *PROFILE)]
     scans = {

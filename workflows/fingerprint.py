@@ -6,6 +6,7 @@ import importlib.util
 import json
 import sys
 import sysconfig
+import time
 from collections.abc import Iterator
 from functools import cache
 from importlib.machinery import PathFinder, SourceFileLoader
@@ -98,7 +99,9 @@ def refuse_old_bytecode(module: str) -> None:
     if not spec or not (source := source_file(module)) or not source.exists():
         return
     bytecode = Path(importlib.util.cache_from_source(str(source)))
-    if bytecode.exists() and bytecode.stat().st_mtime_ns <= source.stat().st_ctime_ns:
+    # On Windows, ctime tells when a file was made, and not when it last changed.
+    changed = time.time_ns() if sys.platform == "win32" else source.stat().st_ctime_ns
+    if bytecode.exists() and bytecode.stat().st_mtime_ns <= changed:
         loader = SourceFileLoader(module, str(source))
         if loader.get_code(module) != loader.source_to_code(source.read_bytes(), source):
             bytecode.unlink()

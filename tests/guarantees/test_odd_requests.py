@@ -142,7 +142,7 @@ def test_an_unreadable_input_is_named(lab, tmp_path):
 
 def test_an_output_folder_that_cannot_be_made_is_named(local):
     write(local.output, "a file")
-    assert str(local.output) in refusal(local, "TopN", NUMBERS)
+    assert repr(str(local.output))[1:-1] in refusal(local, "TopN", NUMBERS)
     assert local.output.read_text() == "a file"
 
 

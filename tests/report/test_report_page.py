@@ -53,7 +53,7 @@ def only(manifest, name, **changes):
 
 
 def charts_of(tmp_path, name, text, columns=("label", "count")):
-    (tmp_path / "result").write_text(text)
+    (tmp_path / "result").write_bytes(text.encode())
     job = {"name": name, "columns": list(columns), "steps": [{"reduce": ""}], "result": "result"}
     return charts.of_job(tmp_path, job | {"rows_out": text.count("\n"), "question": "How many?"})
 
